@@ -1,0 +1,30 @@
+# One static library per layer, lowest first. Each links the one before it.
+
+add_library(trawl_headers INTERFACE)
+target_include_directories(trawl_headers INTERFACE ${PROJECT_SOURCE_DIR}/include
+                                                   ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(trawl_headers INTERFACE fmt::fmt Threads::Threads)
+set(layer_below trawl_headers)
+
+# add_layer(<folder> [<library>...])
+function(add_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(trawl_${name} STATIC ${sources})
+  target_link_libraries(trawl_${name} PUBLIC ${layer_below} PRIVATE ${ARGN})
+  set(layer_below trawl_${name} PARENT_SCOPE)
+endfunction()
+
+add_layer(base PkgConfig::xxhash ICU::uc)
+add_layer(column PkgConfig::highway)
+add_layer(sql)
+add_layer(function PkgConfig::highway PkgConfig::re2 ICU::uc ICU::i18n)
+add_layer(expr)
+add_layer(plan)
+add_layer(bind)
+add_layer(optimize)
+add_layer(exec PkgConfig::highway)
+add_layer(storage trawl_arrow PkgConfig::codecs PkgConfig::highway)
+add_layer(engine)
