@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace trawl {
+namespace trawl::syntax {
 
 // Views into `script`, each from a statement's first token to its last, without the semicolon.
 // Empty statements are left out.
@@ -15,4 +15,4 @@ std::vector<std::string_view> split_script(std::string_view script);
 // Whether a shell may stop reading: no statement, string or comment is left open.
 bool is_complete_script(std::string_view script);
 
-}  // namespace trawl
+}  // namespace trawl::syntax

@@ -1,0 +1,180 @@
+// Type names, and the literals that start with one.
+
+#include "base/names.h"
+#include "sql/grammar.h"
+
+namespace trawl::syntax {
+namespace {
+
+void read_struct_fields(TokenStream& tokens, TypeName& type) {
+  tokens.expect("(");
+  do {
+    type.field_names.push_back(tokens.take_label().text);
+    type.children.push_back(read_type(tokens));
+  } while (tokens.accept(","));
+  tokens.expect(")");
+}
+
+void read_key_and_value(TokenStream& tokens, TypeName& type) {
+  tokens.expect("(");
+  type.children.push_back(read_type(tokens));
+  tokens.expect(",");
+  type.children.push_back(read_type(tokens));
+  tokens.expect(")");
+}
+
+TypeName read_element_type(TokenStream& tokens) {
+  TypeName type{.offset = tokens.offset()};
+  tokens.accept_phrase({"pg_catalog", "."});
+  type.name = fold_name(tokens.take_name("a type").text);
+  if (type.name == "struct" || type.name == "row") {
+    type.name = "struct";
+    read_struct_fields(tokens, type);
+    return type;
+  }
+  if (type.name == "map") {
+    read_key_and_value(tokens, type);
+    return type;
+  }
+  if (type.name == "double") {
+    tokens.accept("precision");
+  } else if ((type.name == "character" || type.name == "char") && tokens.accept("varying")) {
+    type.name = "varchar";
+  }
+  if (tokens.accept("(")) {
+    do {
+      type.modifiers.push_back(tokens.take_integer());
+    } while (tokens.accept(","));
+    tokens.expect(")");
+  }
+  if (type.name == "timestamp" || type.name == "time") {
+    if (tokens.accept_phrase({"with", "time", "zone"})) {
+      type.name += "tz";
+    } else {
+      tokens.accept_phrase({"without", "time", "zone"});
+    }
+  } else if (type.name.find("int") != std::string::npos && tokens.accept("unsigned")) {
+    type.name = "u" + type.name;
+  }
+  return type;
+}
+
+// The unit in the singular, or "" if none is at `ahead`.
+std::string_view interval_unit(const TokenStream& tokens, size_t ahead = 0) {
+  for (const std::string_view plural : {"years", "months", "weeks", "days", "hours", "minutes",
+                                        "seconds", "milliseconds", "microseconds"}) {
+    const std::string_view singular = plural.substr(0, plural.size() - 1);
+    if (tokens.at_any({singular, plural}, ahead)) {
+      return singular;
+    }
+  }
+  return "";
+}
+
+// In `DAY TO SECOND` the last unit counts. TPC-H writes `DAY (3)`.
+std::string read_interval_units(TokenStream& tokens) {
+  std::string_view unit = interval_unit(tokens);
+  if (unit.empty()) {
+    return "";
+  }
+  tokens.take();
+  if (tokens.at("to") && !interval_unit(tokens, 1).empty()) {
+    tokens.take();
+    unit = interval_unit(tokens);
+    tokens.take();
+  }
+  if (tokens.accept("(")) {
+    tokens.take_integer();
+    tokens.expect(")");
+  }
+  return std::string(unit);
+}
+
+ExprPtr make_interval(std::string text, size_t offset) {
+  return make_expr(
+      Cast{make_string(std::move(text), offset), TypeName{.name = "interval", .offset = offset}},
+      offset);
+}
+
+// INTERVAL '3 days' or INTERVAL '3' DAY. As in PostgreSQL, the unit also drops what is finer.
+ExprPtr read_interval_literal(TokenStream& tokens) {
+  const size_t offset = tokens.take().offset;
+  std::string text = tokens.take().value;
+  const std::string unit = read_interval_units(tokens);
+  const bool whole = text.find_first_not_of("+-0123456789 ") == std::string::npos;
+  const bool number = text.find_first_not_of("+-0123456789. ") == std::string::npos;
+  if (!unit.empty() && number && text.find('-', 1) == std::string::npos) {
+    text += " " + unit;
+  }
+  ExprPtr interval = make_interval(std::move(text), offset);
+  if (unit.empty() || whole || unit.ends_with("second") || unit == "week") {
+    return interval;
+  }
+  return make_call("date_trunc", expr_list(make_string(unit, offset), std::move(interval)), offset);
+}
+
+// INTERVAL 3 DAY, INTERVAL $1 DAY or INTERVAL (n + 1) DAY, as in DuckDB and Spark.
+ExprPtr try_read_interval_multiple(TokenStream& tokens) {
+  size_t unit_ahead = tokens.at("-", 1) ? 3 : 2;
+  if (tokens.at("(", 1)) {
+    unit_ahead = tokens.after_parentheses(1);
+  } else if (!tokens.at(TokenKind::Number, unit_ahead - 1) &&
+             !tokens.at(TokenKind::Parameter, unit_ahead - 1)) {
+    return nullptr;
+  }
+  if (interval_unit(tokens, unit_ahead).empty()) {
+    return nullptr;
+  }
+  const size_t offset = tokens.take().offset;
+  ExprPtr count = read_expr(tokens, Precedence::Sign);
+  ExprPtr unit = make_interval("1 " + read_interval_units(tokens), offset);
+  return make_expr(Operator{"*", expr_list(std::move(unit), std::move(count))}, offset);
+}
+
+bool at_typed_literal(const TokenStream& tokens) {
+  size_t ahead = tokens.at_any({"precision", "varying"}, 1) ? 2 : 1;
+  if (tokens.at("(", ahead) && tokens.at(TokenKind::Number, ahead + 1)) {
+    ahead = tokens.after_parentheses(ahead);
+  }
+  if (tokens.at_any({"with", "without"}, ahead) && tokens.at("time", ahead + 1)) {
+    ahead += 3;
+  }
+  return tokens.at_name() && tokens.at(TokenKind::String, ahead);
+}
+
+}  // namespace
+
+TypeName read_type(TokenStream& tokens) {
+  const Nesting nesting(tokens);
+  TypeName type = read_element_type(tokens);
+  while (tokens.at_any({"[", "array"})) {
+    tokens.wrap();
+    TypeName list{.name = "list", .offset = type.offset};
+    list.children.push_back(std::move(type));
+    tokens.accept("array");
+    if (tokens.accept("[") && !tokens.accept("]")) {
+      list.name = "array";
+      list.modifiers.push_back(tokens.take_integer());
+      tokens.expect("]");
+    }
+    type = std::move(list);
+  }
+  return type;
+}
+
+ExprPtr try_read_typed_literal(TokenStream& tokens) {
+  if (tokens.at("interval")) {
+    return tokens.at(TokenKind::String, 1) ? read_interval_literal(tokens)
+                                           : try_read_interval_multiple(tokens);
+  }
+  if (!at_typed_literal(tokens)) {
+    return nullptr;
+  }
+  TypeName type = read_element_type(tokens);
+  const size_t type_offset = type.offset;
+  const size_t text_offset = tokens.offset();
+  return make_expr(Cast{make_string(tokens.take_string("a string"), text_offset), std::move(type)},
+                   type_offset);
+}
+
+}  // namespace trawl::syntax
