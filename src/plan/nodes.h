@@ -1,0 +1,232 @@
+// The nodes of a logical plan. Each is a plain struct: equality, rewriting and serialization
+// follow from its fields (see base/reflect.h). Inputs are held by Plan.
+//
+// Nodes name their inputs' columns by id, never by position. Row order is kept by Filter,
+// Project, Limit, Unnest and the body of With, and by nothing else.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "expr/expr.h"
+#include "function/aggregate_function.h"
+#include "plan/table_source.h"
+
+namespace trawl {
+
+struct Column {
+  ColumnId id{};
+  Type type;
+  // For EXPLAIN and results. It need not be unique.
+  std::string name;
+
+  Expr reference() const { return make_column(id, type); }
+  bool operator==(const Column&) const = default;
+};
+
+// Defines `column` as `value`. Where `value` refers to `column` itself, it passes that on.
+struct Assignment {
+  Column column;
+  Expr value;
+  bool operator==(const Assignment&) const = default;
+};
+
+enum class SortDirection : uint8_t { Ascending, Descending };
+enum class NullOrder : uint8_t { First, Last };
+
+struct SortKey {
+  Expr value;
+  SortDirection direction = SortDirection::Ascending;
+  NullOrder nulls = NullOrder::Last;
+  bool operator==(const SortKey&) const = default;
+};
+
+// Two rows match if all of a join's conditions are true of them.
+enum class JoinKind : uint8_t {
+  // The left columns, then the right ones. A cross join is an inner join with no conditions.
+  Inner,
+  Left,
+  Right,
+  Full,
+  // As Left, but a left row with two matches is an error: a scalar subquery.
+  Single,
+  // The rows of one side that have a match, or have none.
+  LeftSemi,
+  LeftAnti,
+  RightSemi,
+  RightAnti,
+  // Each left row, and as `mark` whether it has a match: EXISTS.
+  Mark,
+  // Each left row, and as `mark` the three-valued OR, over its matches, of the AND of
+  // `membership`; false where there is no match: IN and ANY.
+  NullAwareMark,
+  // The left rows for which that mark would be false: NOT IN and ALL.
+  NullAwareAnti,
+};
+
+enum class JoinSide : uint8_t { Left, Right };
+
+enum class SharedId : uint32_t {};
+
+namespace plan {
+
+struct ScanColumn {
+  Column column;
+  // The index in the source's schema.
+  size_t field = 0;
+  bool operator==(const ScanColumn&) const = default;
+};
+
+// No inputs.
+struct Scan {
+  TableSourcePtr source;
+  // What the query calls the table.
+  std::string alias;
+  std::vector<ScanColumn> columns;
+  // Read for `filters`, and not output.
+  std::vector<ScanColumn> filter_columns;
+  std::vector<Expr> filters;
+  // No more rows are needed. A Limit above still enforces it.
+  std::optional<uint64_t> limit;
+  bool operator==(const Scan&) const = default;
+};
+
+// No inputs. With no rows it is the empty relation; SELECT without FROM reads one empty row.
+struct Values {
+  std::vector<Column> columns;
+  std::vector<std::vector<Expr>> rows;
+  bool operator==(const Values&) const = default;
+};
+
+// A conjunct that can fail is guarded by those before it.
+struct Filter {
+  std::vector<Expr> conjuncts;
+  bool operator==(const Filter&) const = default;
+};
+
+// Outputs exactly these columns.
+struct Project {
+  std::vector<Assignment> columns;
+  bool operator==(const Project&) const = default;
+};
+
+// Inputs: left, right.
+struct Join {
+  JoinKind kind = JoinKind::Inner;
+  std::vector<Expr> conditions;
+  // For the null-aware kinds. Most are comparisons of a left value with a right one.
+  std::vector<Expr> membership;
+  std::optional<Column> mark;
+  // The side that is held in memory. Every kind runs with either.
+  JoinSide build_side = JoinSide::Right;
+  // If not empty, each is a conjunction of equalities between the sides, and at least one is
+  // true of every match. So a hash table for each finds all candidates.
+  std::vector<Expr> alternatives;
+  bool operator==(const Join&) const = default;
+};
+
+// A join whose right input may refer to the left one's columns, and so is evaluated for each left
+// row: a subquery, or LATERAL. Its kind keeps no unmatched right rows. Decorrelation removes it.
+struct DependentJoin {
+  Join join;
+  bool operator==(const DependentJoin&) const = default;
+};
+
+enum class Duplicates : uint8_t { Keep, Remove };
+
+struct AggregateCall {
+  Column column;
+  const AggregateFunction* function = nullptr;
+  std::vector<Expr> arguments;
+  Duplicates duplicates = Duplicates::Keep;
+  // Guards the arguments too.
+  std::optional<Expr> filter;
+  std::vector<SortKey> order;
+  bool operator==(const AggregateCall&) const = default;
+};
+
+// Outputs the groups, then the calls. With no groups it gives one row, also for no input.
+// With no calls it is DISTINCT.
+struct Aggregate {
+  std::vector<Assignment> groups;
+  std::vector<AggregateCall> calls;
+  bool operator==(const Aggregate&) const = default;
+};
+
+enum class Ranking : uint8_t { RowNumber, Rank, DenseRank, PercentRank, CumeDist, Ntile };
+
+struct WindowCall {
+  // DOUBLE for PercentRank and CumeDist, else BIGINT.
+  Column column;
+  Ranking function = Ranking::RowNumber;
+  // Ntile has one, a BIGINT.
+  std::vector<Expr> arguments;
+  bool operator==(const WindowCall&) const = default;
+};
+
+// Outputs its input's columns, then the calls.
+struct Window {
+  std::vector<Expr> partition;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+  bool operator==(const Window&) const = default;
+};
+
+// Repeats each input row for each element of its longest list; shorter lists give NULLs.
+// Outputs its input's columns, an element of each list, then the position from 1, as BIGINT.
+struct Unnest {
+  std::vector<Assignment> lists;
+  std::optional<Column> ordinality;
+  bool operator==(const Unnest&) const = default;
+};
+
+// Stable: ties keep the order of the input's morsels, on any number of threads.
+struct Sort {
+  std::vector<SortKey> keys;
+  bool operator==(const Sort&) const = default;
+};
+
+struct Limit {
+  std::optional<uint64_t> count;
+  uint64_t offset = 0;
+  bool operator==(const Limit&) const = default;
+};
+
+// The same rows as Limit over Sort.
+struct TopK {
+  std::vector<SortKey> keys;
+  uint64_t count = 0;
+  uint64_t offset = 0;
+  bool operator==(const TopK&) const = default;
+};
+
+// Any number of inputs. Column c of the output is sources[i][c], an expression over input i.
+struct UnionAll {
+  std::vector<Column> columns;
+  std::vector<std::vector<Expr>> sources;
+  bool operator==(const UnionAll&) const = default;
+};
+
+// Inputs: definition, body. Computes the definition once, for the SharedScans in the body, and
+// outputs the body.
+struct With {
+  SharedId id{};
+  bool operator==(const With&) const = default;
+};
+
+// No inputs. Each value is a reference to a column of the definition, which gets a new id here.
+struct SharedScan {
+  SharedId id{};
+  std::vector<Assignment> columns;
+  bool operator==(const SharedScan&) const = default;
+};
+
+using Node = std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window,
+                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan>;
+
+}  // namespace plan
+}  // namespace trawl
