@@ -1,0 +1,51 @@
+// All that the binder asks of the world outside a statement.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "plan/table_source.h"
+#include "sql/syntax.h"
+
+namespace trawl {
+
+// It is parsed and bound anew by each statement that reads it.
+struct ViewDefinition {
+  std::string sql;
+  std::vector<std::string> column_aliases;
+};
+
+using CatalogEntry = std::variant<TableSourcePtr, ViewDefinition>;
+
+// Quoted literals arrive as TEXT.
+struct TableArguments {
+  std::vector<Value> positional;
+  std::vector<std::pair<std::string, Value>> named;  // in lower case, each name once
+  bool operator==(const TableArguments&) const = default;
+};
+
+// The binder asks for each table, path or call once per statement, so that all mentions of it see
+// one snapshot. It gives the errors that are thrown here their position.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // Empty if there is no such table or view.
+  virtual std::optional<CatalogEntry> find_table(const syntax::QualifiedName& name) = 0;
+  // FROM 'path'
+  virtual TableSourcePtr open_path(const std::string& path) = 0;
+  // Null if there is no such function. `name` is in lower case. UNNEST is the binder's own.
+  virtual TableSourcePtr call_table_function(const std::string& name,
+                                             const TableArguments& arguments) = 0;
+
+  // For suggesting near names.
+  virtual std::vector<std::string> table_names() = 0;
+  virtual std::vector<std::string> table_function_names() = 0;
+};
+
+}  // namespace trawl
