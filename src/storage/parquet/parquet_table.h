@@ -1,0 +1,30 @@
+// Parquet files as a table.
+
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "plan/table_source.h"
+
+namespace trawl {
+
+class FooterCache;
+
+struct ParquetReadOptions {
+  // Null for no caching.
+  FooterCache* footers = nullptr;
+  // INT96 timestamps fit neither unit: they have nanoseconds and reach beyond the year 2262. By
+  // default Spark's are read as microseconds, which is all that it writes, and others' as
+  // nanoseconds.
+  std::optional<TimeUnit> int96_unit;
+};
+
+// Each location is a file, a folder or a pattern. Reads every footer, and unites the files' columns
+// by name. The hidden columns are `_file`, `_pos` (the row's position in its file) and
+// `_row_offset` (its position in the table).
+TableSourcePtr open_parquet(std::span<const std::string> locations,
+                            const ParquetReadOptions& options, const QueryContext& context);
+
+}  // namespace trawl

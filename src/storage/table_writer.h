@@ -1,0 +1,18 @@
+#pragma once
+
+#include "column/vector.h"
+
+namespace trawl {
+
+// Writes rows to one file, from one thread at a time. Nothing appears under the file's name before
+// commit(), and without it nothing is left behind.
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+
+  // The columns may have any encoding.
+  virtual void write(const Batch& batch) = 0;
+  virtual void commit() = 0;
+};
+
+}  // namespace trawl
