@@ -20,5 +20,7 @@ if(NOT import_status EQUAL 0)
 endif()
 
 file(GLOB arrow_libraries ${TRAWL_PYARROW_DIR}/libarrow.so.* ${TRAWL_PYARROW_DIR}/libparquet.so.*)
-target_include_directories(trawl_arrow SYSTEM INTERFACE ${TRAWL_PYARROW_DIR}/include)
+# pip builds in a new temporary environment each time. A link keeps its path from defeating ccache.
+file(CREATE_LINK ${TRAWL_PYARROW_DIR}/include ${PROJECT_BINARY_DIR}/arrow_include SYMBOLIC)
+target_include_directories(trawl_arrow SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/arrow_include)
 target_link_libraries(trawl_arrow INTERFACE ${arrow_libraries})

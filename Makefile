@@ -1,0 +1,54 @@
+# Every target installs what it needs: Debian packages, then Python packages in .venv.
+
+BUILD := build/dev
+JOBS ?= $(shell nproc)
+BIN := .venv/bin
+CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*.c' '*.cpp')
+
+export PYTHONPATH := $(CURDIR)/$(BUILD)/python
+export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
+
+.PHONY: build demo test bench lint format install-test clean configure
+.NOTPARALLEL:
+
+build: configure  # the shell in build/dev/bin, and the module in build/dev/python
+	cmake --build $(BUILD) -j $(JOBS) --target trawl_shell trawl_python
+
+demo: build
+	$(BIN)/python examples/debian_packages.py --folder build/demo $(ARGS)
+
+test: configure
+	@scripts/setup.sh test
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --preset dev -j $(JOBS)
+	$(BIN)/python -m pytest $(ARGS)
+
+bench: build
+	@scripts/setup.sh test
+	$(BIN)/python -m bench.tpch $(ARGS)
+
+lint: build  # the build records which headers each file reads, which keys clang-tidy's cache
+	@scripts/setup.sh lint
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python scripts/check_layers.py
+	$(BIN)/python scripts/clang_tidy.py $(BUILD) $(ARGS)
+
+format:
+	@scripts/setup.sh lint
+	@$(BIN)/clang-format -i $(CXX_SOURCES)
+	$(BIN)/ruff check --quiet --fix-only
+	$(BIN)/ruff format
+
+install-test:
+	@scripts/setup.sh build
+	scripts/install_test.sh
+
+clean:
+	rm -rf build dist
+
+configure:
+	@scripts/setup.sh build
+	@test -f $(BUILD)/build.ninja || cmake --preset dev

@@ -1,0 +1,87 @@
+"""An embeddable SQL engine that searches, joins and aggregates Parquet files where they lie.
+
+>>> import trawl
+>>> trawl.connect().execute("SELECT $1 + 1", [41]).fetchall()
+[(42,)]
+"""
+
+try:
+    from trawl import _native
+except ImportError:
+    # The engine looks for Arrow's libraries in a pyarrow folder beside this one. Where pyarrow is
+    # installed elsewhere, importing it loads them.
+    import pyarrow.parquet  # noqa: F401
+
+    from trawl import _native
+
+from trawl._connection import Connection, Cursor, connect
+from trawl._errors import (
+    DatabaseError,
+    DataError,
+    Error,
+    IntegrityError,
+    InterfaceError,
+    InternalError,
+    NotSupportedError,
+    OperationalError,
+    ProgrammingError,
+    Warning,
+)
+from trawl._relation import Relation
+from trawl._result import Result
+from trawl._types import (
+    BINARY,
+    DATETIME,
+    NUMBER,
+    ROWID,
+    STRING,
+    Binary,
+    Column,
+    Date,
+    DateFromTicks,
+    Time,
+    TimeFromTicks,
+    Timestamp,
+    TimestampFromTicks,
+)
+
+__version__: str = _native.version()
+
+apilevel = "2.0"
+threadsafety = 2  # threads may share the module and connections, but not cursors
+paramstyle = "qmark"  # $1 works too
+
+__all__ = [
+    "BINARY",
+    "DATETIME",
+    "NUMBER",
+    "ROWID",
+    "STRING",
+    "Binary",
+    "Column",
+    "Connection",
+    "Cursor",
+    "DataError",
+    "DatabaseError",
+    "Date",
+    "DateFromTicks",
+    "Error",
+    "IntegrityError",
+    "InterfaceError",
+    "InternalError",
+    "NotSupportedError",
+    "OperationalError",
+    "ProgrammingError",
+    "Relation",
+    "Result",
+    "Time",
+    "TimeFromTicks",
+    "Timestamp",
+    "TimestampFromTicks",
+    "Warning",
+    "__version__",
+    "apilevel",
+    "connect",
+    "paramstyle",
+    "threadsafety",
+]

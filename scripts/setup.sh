@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Installs what one kind of work needs, on top of the kinds before it: build, test or lint.
+# Does nothing, quickly, when all is there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build_packages=(
+  ccache cmake g++ git make mold ninja-build pkg-config python3-dev python3-venv
+  libcli11-dev libedit-dev libfmt-dev libhwy-dev libicu-dev liblz4-dev libre2-dev libsnappy-dev
+  libxxhash-dev libzstd-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
+)
+test_packages=(postgresql)
+
+apt_get() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  echo "${sudo[*]} apt-get $*"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
+install_debian_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. Assuming that it has the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  # The demo and its test read the package index, which container images leave out.
+  if ((${#missing[@]})) || ! compgen -G '/var/lib/apt/lists/*_Packages*' >/dev/null; then
+    apt_get update
+  fi
+  if ((${#missing[@]})); then
+    apt_get install -y --no-install-recommends "${missing[@]}"
+  fi
+}
+
+install_python_packages() {
+  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+  local group
+  for group in "$@"; do
+    local wanted=scripts/requirements/$group.txt installed=.venv/installed-$group.txt
+    if ! cmp -s "$wanted" "$installed"; then
+      echo "pip install -r $wanted"
+      .venv/bin/pip install --quiet --disable-pip-version-check -r "$wanted"
+      cp "$wanted" "$installed"
+    fi
+  done
+}
+
+case ${1:-} in
+  build)
+    install_debian_packages "${build_packages[@]}"
+    install_python_packages build
+    ;;
+  test)
+    install_debian_packages "${build_packages[@]}" "${test_packages[@]}"
+    install_python_packages build test
+    ;;
+  lint)
+    install_debian_packages "${build_packages[@]}"
+    install_python_packages build test lint # mypy reads the test packages' types
+    ;;
+  *)
+    echo "usage: $0 build|test|lint" >&2
+    exit 2
+    ;;
+esac

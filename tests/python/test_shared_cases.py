@@ -1,0 +1,62 @@
+"""The traps in ../shared/cases, whose expected rows are PostgreSQL's."""
+
+import datetime
+import json
+import math
+import re
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import trawl
+from bench.answers import difference
+
+FOLDER = Path(__file__).resolve().parents[3] / "shared" / "cases"
+MISSING = pytest.param(None, marks=pytest.mark.skip(reason=f"{FOLDER} is missing"))
+CASES = [pytest.param(path, id=path.stem) for path in sorted(FOLDER.glob("*.json"))] or [MISSING]
+
+
+def as_in_json(value):
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+def move_tables_to_parquet(db, setup, folder):
+    for name in re.findall(r"CREATE TABLE (\w+)", "\n".join(setup)):
+        table = db.sql(f"SELECT * FROM {name}").to_arrow()
+        pq.write_table(table, folder / f"{name}.parquet", row_group_size=2)
+        db.execute(f"DROP TABLE {name}")
+        db.execute(f"CREATE VIEW {name} AS SELECT * FROM '{name}.parquet'")
+
+
+def fault(db, query):
+    try:
+        rows = db.execute(query["sql"]).fetchall()
+    except trawl.Error as error:
+        return None if error.sqlstate == query.get("error") else f"{error.sqlstate}: {error}"
+    if "error" in query:
+        return f"{rows} instead of error {query['error']}"
+    actual = [[as_in_json(value) for value in row] for row in rows]
+    return difference(actual, query["rows"], ordered=query["ordered"])
+
+
+@pytest.mark.parametrize("storage", ["memory", "parquet"])
+@pytest.mark.parametrize("path", CASES)
+def test_case(db, tmp_path, monkeypatch, path, storage):
+    case = json.loads(path.read_text(), parse_float=Decimal)
+    if any(" OVER " in query["sql"] for query in case["queries"]):
+        pytest.skip("window functions are not supported")
+    monkeypatch.chdir(tmp_path)
+    db.execute("SET verify_plans = true")
+    for statement in case["setup"]:
+        db.execute(statement)
+    if storage == "parquet":
+        move_tables_to_parquet(db, case["setup"], tmp_path)
+
+    for side in ("auto", "left", "right"):
+        db.execute(f"SET force_build_side = '{side}'")
+        faults = {query["sql"]: found for query in case["queries"] if (found := fault(db, query))}
+        assert faults == {}, f"with force_build_side = {side}"
