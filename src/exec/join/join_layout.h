@@ -1,0 +1,68 @@
+// A join restated for its executor: build and probe in place of left and right, and every operand
+// that an index uses computed once, as a column of its side.
+
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "expr/column_set.h"
+#include "plan/plan.h"
+
+namespace trawl::join {
+
+// `build op probe`, on two columns of one type.
+struct Comparison {
+  ColumnId build{};
+  CompareOp op = CompareOp::Equal;
+  ColumnId probe{};
+  Type type;
+
+  bool is_equality() const { return op == CompareOp::Equal || op == CompareOp::NotDistinct; }
+  Expr expression() const {
+    return make_compare(op, make_column(build, type), make_column(probe, type));
+  }
+};
+
+// The batches of one input. A computed column has an id that is private to this join.
+struct SideLayout {
+  JoinSide side = JoinSide::Left;
+  // A batch holds `values` and then `tentative_values`, which are NULL where they would raise.
+  std::vector<Expr> values;
+  std::vector<Expr> tentative_values;
+  std::vector<ColumnId> ids;
+  std::vector<Type> types;
+  // A boolean column. Rows for which it is not true match nothing.
+  std::optional<ColumnId> eligible;
+  // The positions of the columns that the join outputs.
+  std::vector<size_t> outputs;
+
+  size_t position_of(ColumnId id) const;
+  // False for a computed column.
+  bool is_input_column(ColumnId id) const {
+    const size_t position = position_of(id);
+    return position < values.size() && values[position].is<expr::ColumnRef>();
+  }
+};
+
+// The fields mean what JoinStrategy's do.
+struct JoinLayout {
+  JoinKind kind = JoinKind::Inner;
+  SideLayout build;
+  SideLayout probe;
+
+  std::vector<Comparison> comparisons;
+  // At least one: a join without an OR has a single, empty alternative.
+  std::vector<std::vector<Comparison>> alternatives;
+  std::vector<Expr> residual;
+  std::vector<Comparison> members;
+  std::vector<Expr> residual_members;
+
+  // The probe side's outputs, the build side's, then the mark.
+  std::vector<ColumnId> output;
+};
+
+// The output has only the `wanted` columns, and the mark.
+JoinLayout lay_out_join(const Plan& plan, const ColumnSet& wanted);
+
+}  // namespace trawl::join

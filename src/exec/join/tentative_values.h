@@ -1,0 +1,15 @@
+// Keys taken from under an OR or a CASE are computed for every row, also for rows that would never
+// reach that branch. So where such a key cannot be computed it is NULL, and finds no candidates.
+
+#pragma once
+
+#include "base/query_context.h"
+#include "exec/join/join_layout.h"
+#include "exec/stream.h"
+
+namespace trawl::join {
+
+// Appends the side's tentative values to a stream of its other values.
+void add_tentative_values(Stream& stream, const SideLayout& layout, const QueryContext& context);
+
+}  // namespace trawl::join
