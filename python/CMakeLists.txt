@@ -17,9 +17,6 @@ if(SKBUILD)
   # The library, the module and the shell lie together in site-packages/trawl/, beside pyarrow/.
   set_target_properties(trawl trawl_python trawl_shell PROPERTIES INSTALL_RPATH
                                                                   "$ORIGIN;$ORIGIN/../pyarrow")
-  # A wheel cannot hold links, so each versioned name would be another copy.
-  set_property(TARGET trawl PROPERTY VERSION)
-  set_property(TARGET trawl PROPERTY SOVERSION)
   install(TARGETS trawl trawl_python trawl_shell DESTINATION trawl COMPONENT wheel)
 else()
   # Links to the sources complete the package in the build folder, which PYTHONPATH can then name.

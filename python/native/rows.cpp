@@ -46,11 +46,11 @@ nb::object half_float(const ArrowArray& array, int64_t index) {
   return nb::float_(PyFloat_Unpack2(bytes, /*le=*/1));
 }
 
-template <typename Offset, PyObject* (*make)(const char*, Py_ssize_t)>
+template <PyObject* (*make)(const char*, Py_ssize_t)>
 nb::object string(const ArrowArray& array, int64_t index) {
-  const Offset start = slot<Offset>(array, index);
+  const int32_t start = slot<int32_t>(array, index);
   const auto* bytes = static_cast<const char*>(array.buffers[2]);
-  return checked(make(bytes ? bytes + start : "", slot<Offset>(array, index + 1) - start));
+  return checked(make(bytes ? bytes + start : "", slot<int32_t>(array, index + 1) - start));
 }
 
 // Goes by way of text, the one exact form that Decimal reads quickly.
@@ -70,28 +70,6 @@ ValueConverter decimal_converter(std::string_view format) {
   };
 }
 
-// Metadata is a count, then that many pairs of strings, each after its 32-bit length.
-std::string_view extension_name(const ArrowSchema& type) {
-  const char* next = type.metadata;
-  const auto read_int = [&] {
-    int32_t value = 0;
-    std::memcpy(&value, std::exchange(next, next + sizeof(value)), sizeof(value));
-    return value;
-  };
-  const auto read_string = [&] {
-    const int32_t size = read_int();
-    return std::string_view(std::exchange(next, next + size), size);
-  };
-  for (int32_t pairs = next ? read_int() : 0; pairs > 0; --pairs) {
-    const std::string_view key = read_string();
-    const std::string_view value = read_string();
-    if (key == "ARROW:extension:name") {
-      return value;
-    }
-  }
-  return {};
-}
-
 ValueConverter uuid_converter() {
   return [uuid = nb::object(nb::module_::import_("uuid").attr("UUID"))](const ArrowArray& array,
                                                                         int64_t index) {
@@ -108,11 +86,10 @@ nb::object list_of(const ValueConverter& element, const ArrowArray& elements, in
   return list;
 }
 
-template <typename Offset>
 ValueConverter list_converter(ValueConverter element) {
   return [element = std::move(element)](const ArrowArray& array, int64_t index) {
-    return list_of(element, *array.children[0], slot<Offset>(array, index),
-                   slot<Offset>(array, index + 1));
+    return list_of(element, *array.children[0], slot<int32_t>(array, index),
+                   slot<int32_t>(array, index + 1));
   };
 }
 
@@ -138,7 +115,7 @@ ValueConverter struct_converter(const ArrowSchema& type) {
 
 // A dict, or the list of its pairs where the keys are lists or dicts, which Python cannot hash.
 ValueConverter map_converter(const ArrowSchema& entry) {
-  const ValueConverter pairs = list_converter<int32_t>(
+  const ValueConverter pairs = list_converter(
       [key = make_converter(*entry.children[0]), value = make_converter(*entry.children[1])](
           const ArrowArray& entries, int64_t index) {
         return nb::make_tuple(value_at(key, *entries.children[0], index),
@@ -167,10 +144,8 @@ ValueConverter plain_converter(std::string_view format) {
       {"e", half_float},
       {"f", number<float>},
       {"g", number<double>},
-      {"u", string<int32_t, PyUnicode_FromStringAndSize>},
-      {"U", string<int64_t, PyUnicode_FromStringAndSize>},
-      {"z", string<int32_t, PyBytes_FromStringAndSize>},
-      {"Z", string<int64_t, PyBytes_FromStringAndSize>},
+      {"u", string<PyUnicode_FromStringAndSize>},
+      {"z", string<PyBytes_FromStringAndSize>},
   };
   for (const auto& [known, converter] : converters) {
     if (format == known) {
@@ -183,7 +158,7 @@ ValueConverter plain_converter(std::string_view format) {
 ValueConverter make_converter(const ArrowSchema& type) {
   const std::string_view format = type.format;
   if (format == "+l") {
-    return list_converter<int32_t>(make_converter(*type.children[0]));
+    return list_converter(make_converter(*type.children[0]));
   }
   if (format.starts_with("+w:")) {
     return fixed_list_converter(make_converter(*type.children[0]), parse_int(format.substr(3)));
@@ -194,14 +169,14 @@ ValueConverter make_converter(const ArrowSchema& type) {
   if (format == "+m") {
     return map_converter(*type.children[0]);
   }
-  if (format.starts_with("d:") && std::ranges::count(format, ',') == 1) {
+  if (format.starts_with("d:")) {
     return decimal_converter(format);
   }
-  if (extension_name(type) == "arrow.uuid") {
+  if (format == "w:16") {  // the only fixed-size binary that the engine exports
     return uuid_converter();
   }
   ValueConverter converter = plain_converter(format);
-  if (!converter || type.dictionary) {
+  if (!converter) {
     throw Error("XX000", fmt::format("no Python value for the Arrow format \"{}\"", format));
   }
   return converter;

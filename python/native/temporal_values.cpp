@@ -74,22 +74,17 @@ nb::object time(const ArrowArray& array, int64_t index) {
   return checked(PyTime_FromTime(clock.hour, clock.minute, clock.second, clock.microsecond));
 }
 
+// The engine exports a timestamp either without a zone or in UTC.
 template <typename Unit>
 ValueConverter timestamp_converter(std::string_view zone_name) {
-  nb::object zone = nb::none();
-  if (!zone_name.empty()) {
-    zone = nb::module_::import_("trawl._zones")
-               .attr("zone_named")(nb::str(zone_name.data(), zone_name.size()));
-  }
-  const bool is_shifted = !zone.is_none() && !zone.is(PyDateTime_TimeZone_UTC);
-  return [zone, is_shifted](const ArrowArray& array, int64_t index) {
+  PyObject* zone = zone_name.empty() ? Py_None : PyDateTime_TimeZone_UTC;
+  return [zone](const ArrowArray& array, int64_t index) {
     const chrono::microseconds since_1970 = microseconds_at<Unit>(array, index);
     const Date day(chrono::floor<chrono::days>(since_1970));
     const Clock clock((since_1970 % 24h + 24h) % 24h);
-    const nb::object value = checked(PyDateTimeAPI->DateTime_FromDateAndTime(
+    return checked(PyDateTimeAPI->DateTime_FromDateAndTime(
         day.year, day.month, day.day, clock.hour, clock.minute, clock.second, clock.microsecond,
-        zone.ptr(), PyDateTimeAPI->DateTimeType));
-    return is_shifted ? zone.attr("fromutc")(value) : value;
+        zone, PyDateTimeAPI->DateTimeType));
   };
 }
 

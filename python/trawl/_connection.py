@@ -8,7 +8,7 @@ from trawl import _errors, _frames, _native
 from trawl._errors import error_for
 from trawl._frames import ArrowStreamable
 from trawl._relation import FinishedStatement, Query, Relation
-from trawl._result import Result
+from trawl._result import Closable, Result
 
 Parameters = Sequence[object]
 Setting = str | int | float | bool | os.PathLike[str]
@@ -80,7 +80,7 @@ class _Session:
         return total
 
 
-class Connection(_Session):
+class Connection(_Session, Closable):
     """An open database. Threads may share it: each `execute` has a result of its own."""
 
     Warning = _errors.Warning
@@ -96,7 +96,6 @@ class Connection(_Session):
 
     def __init__(self, session: _native.Connection) -> None:
         self._session = session
-        self._is_closed = False
 
     def execute(self, sql: str, parameters: Parameters | None = None) -> Result:
         """Runs the statements of `sql` and returns the result of the last."""
@@ -119,18 +118,8 @@ class Connection(_Session):
 
     def close(self) -> None:
         """Stops the statements of this connection and its cursors, and lets go of the database."""
-        self._is_closed = True
+        super().close()
         self._session.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def _require_open(self) -> None:
-        if self._is_closed:
-            raise error_for("08003", "the connection is closed")
 
 
 class Cursor(_Session, Result):

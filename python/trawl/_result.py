@@ -10,7 +10,26 @@ from trawl._types import Column, describe
 Row = tuple[Any, ...]
 
 
-class Result(FrameSource):
+class Closable:
+    """Closed at the end of a `with` block, and of no use afterwards."""
+
+    _is_closed = False
+
+    def close(self) -> None:
+        self._is_closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise error_for("08003", f"the {type(self).__name__.lower()} is closed")
+
+
+class Result(FrameSource, Closable):
     """What a statement gave. Rows are computed as they are fetched, so a fetch can fail."""
 
     arraysize: int = 1
@@ -19,7 +38,6 @@ class Result(FrameSource):
     def __init__(self, reader: _native.Reader | None, rowcount: int = -1) -> None:
         self._reader = reader
         self._rowcount = rowcount
-        self._is_closed = False
 
     @property
     def description(self) -> list[Column] | None:
@@ -48,7 +66,7 @@ class Result(FrameSource):
     def close(self) -> None:
         """Stops the query. Dropping the result does the same."""
         self._reader = None
-        self._is_closed = True
+        super().close()
 
     def __iter__(self) -> Self:
         return self
@@ -57,16 +75,6 @@ class Result(FrameSource):
         if (row := self.fetchone()) is None:
             raise StopIteration
         return row
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def _require_open(self) -> None:
-        if self._is_closed:
-            raise error_for("08003", f"the {type(self).__name__.lower()} is closed")
 
     def _open(self) -> _native.Reader:
         self._require_open()

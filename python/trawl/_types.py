@@ -40,10 +40,10 @@ class TypeKind:
 
 
 STRING = TypeKind("TEXT")
-BINARY = TypeKind("BLOB", "BYTEA")
+BINARY = TypeKind("BYTEA")
 NUMBER = TypeKind(
     *("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"),
-    *("HALF", "FLOAT", "REAL", "DOUBLE", "DECIMAL"),
+    *("FLOAT16", "REAL", "DOUBLE", "DECIMAL"),
 )
 DATETIME = TypeKind("DATE", "TIME", "INTERVAL")
 ROWID = TypeKind()

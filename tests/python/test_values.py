@@ -4,7 +4,6 @@ import math
 import uuid
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -168,11 +167,10 @@ def test_tuples_hold_what_pyarrow_gives(db, array):
     assert list(map(repr, fetched)) == list(map(repr, column.to_pylist(maps_as_pydicts="strict")))
 
 
-def test_timestamp_with_zone_is_shown_in_the_sessions_zone(db):
+def test_timestamp_with_zone_comes_back_in_utc(db):
     db.execute("SET timezone = 'America/New_York'")
-    (moment,) = db.execute("SELECT TIMESTAMPTZ '2024-11-03 06:30:00+00'").fetchone()
-    assert moment.tzinfo == ZoneInfo("America/New_York")
-    assert moment.isoformat() == "2024-11-03T01:30:00-05:00"
+    (moment,) = db.execute("SELECT TIMESTAMPTZ '2024-07-01 12:30:00'").fetchone()
+    assert moment.isoformat() == "2024-07-01T16:30:00+00:00"
 
 
 def test_interval_counts_months_as_psycopg_does(db):
