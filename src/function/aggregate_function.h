@@ -52,6 +52,8 @@ struct AggregateFunction {
   // The accumulator charges its states to the context's account.
   std::function<std::unique_ptr<Accumulator>(const ResolvedCall&, const QueryContext&)>
       make_accumulator;
+
+  std::vector<std::string> aliases;
 };
 
 const AggregateFunction* find_aggregate_function(std::string_view name);

@@ -64,6 +64,10 @@ struct ScalarFunction {
 
   NullHandling nulls = NullHandling::Strict;
   Volatility volatility = Volatility::Stable;
+
+  std::vector<std::string> aliases;
+  // The heading that the reference lists it under.
+  std::string topic;
 };
 
 // By name or alias, in any letter case; null if there is none. Functions live for ever.
