@@ -28,3 +28,18 @@ add_layer(optimize)
 add_layer(exec PkgConfig::highway)
 add_layer(storage trawl_arrow PkgConfig::codecs PkgConfig::highway)
 add_layer(engine)
+
+target_compile_definitions(trawl_engine PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")
+
+# The product: every layer in one shared library, which exports include/trawl/ and nothing else.
+add_library(trawl SHARED $<TARGET_OBJECTS:trawl_engine>)
+add_library(trawl::trawl ALIAS trawl)
+target_link_libraries(trawl PRIVATE trawl_engine)
+target_include_directories(trawl PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(trawl PUBLIC cxx_std_20)
+target_link_options(trawl PRIVATE LINKER:--no-undefined
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# The scheduler's threads outlive every database, so the code is never unloaded.
+target_link_options(trawl PRIVATE LINKER:-z,nodelete)
+
+include(Package)

@@ -11,3 +11,23 @@ foreach(layer base column sql function expr plan bind optimize exec storage engi
     add_test(NAME ${layer} COMMAND ${layer}_test)
   endif()
 endforeach()
+
+file(GLOB slt_sources CONFIGURE_DEPENDS slt_runner/*.cpp)
+add_executable(slt ${slt_sources})
+target_include_directories(slt PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(slt PRIVATE trawl)
+
+# One test per folder of SQL files.
+file(GLOB slt_folders CONFIGURE_DEPENDS LIST_DIRECTORIES true slt/*)
+foreach(folder ${slt_folders})
+  if(IS_DIRECTORY ${folder})
+    cmake_path(GET folder FILENAME name)
+    add_test(NAME slt/${name} COMMAND slt ${folder})
+  endif()
+endforeach()
+
+# Installs the library, then builds and runs a C and a C++ program against the installed copy.
+add_test(NAME package
+         COMMAND ${CMAKE_COMMAND} -D BUILD_DIR=${PROJECT_BINARY_DIR}
+                 -D WORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package -D GENERATOR=${CMAKE_GENERATOR}
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/engine/package/run.cmake)

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <variant>
 
@@ -48,8 +49,10 @@ class TRAWL_API Connection {
 
   // Makes Arrow data readable as the table `name`, on this connection and its later children. The
   // name hides a table or view of the database, and replaces an earlier registration. The factory
-  // is called once now, for the schema, and that stream serves the first scan.
-  void register_factory(std::string_view name, StreamFactory factory);
+  // is called once now, for the schema alone, and then once for each scan. The number of rows
+  // helps to order joins and to show progress.
+  void register_factory(std::string_view name, StreamFactory factory,
+                        std::optional<uint64_t> estimated_rows = std::nullopt);
   // Takes over `stream`, also on failure. It can be scanned once; a second scan is an error.
   void register_stream(std::string_view name, ArrowArrayStream* stream);
   // Returns whether the name was registered.

@@ -1,0 +1,106 @@
+#include "engine/call.h"
+
+#include "engine/current_error.h"
+#include "engine/parameters.h"
+#include "engine/result_schema.h"
+#include "engine/result_state.h"
+#include "engine/run_statement.h"
+#include "sql/parser.h"
+#include "sql/script.h"
+
+namespace trawl {
+
+Call::Call(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters)
+    : session_(std::move(session)), sql_(sql), parameters_(to_values(parameters)) {
+  for (const std::string_view text : syntax::split_script(sql)) {
+    const size_t offset = text.data() - sql.data();
+    try {
+      statements_.push_back({parse_statement(text), offset});
+    } catch (...) {
+      throw locate_error(offset);
+    }
+  }
+  if (parameters.empty()) {
+    return;
+  }
+  if (statements_.size() != 1) {
+    throw error(sqlstate::syntax_error, "parameters need exactly one statement, not {}",
+                statements_.size());
+  }
+  // Too few are left to the binder, which points at the one that is missing.
+  if (const size_t wanted = statements_[0].tree.parameter_count; parameters.size() > wanted) {
+    throw error(sqlstate::undefined_parameter, "the statement takes {} parameter{}, but got {}",
+                wanted, wanted == 1 ? "" : "s", parameters.size());
+  }
+}
+
+bool Call::ends_with_query() const {
+  return !statements_.empty() &&
+         std::holds_alternative<syntax::QueryPtr>(statements_.back().tree.node);
+}
+
+std::unique_ptr<Watch> Call::watch(const ExecuteOptions& options) const {
+  return std::make_unique<Watch>(*session_, options);
+}
+
+Error Call::locate_error(size_t statement_offset) const {
+  Error cause = current_error();
+  if (!cause.position()) {
+    return cause;
+  }
+  return Error(cause.sqlstate(), cause.message())
+      .with_hint(cause.hint())
+      .at(statement_offset + *cause.position())
+      .in_sql(sql_);
+}
+
+template <class Action>
+auto Call::in_context(const Located& statement, Watch& watch, const Action& action) const {
+  try {
+    StatementContext context(*session_, watch, parameters_);
+    return action(statement.tree, context);
+  } catch (...) {
+    throw locate_error(statement.offset);
+  }
+}
+
+void Call::run_leading(Watch& watch) const {
+  for (size_t i = 0; i + 1 < statements_.size(); ++i) {
+    in_context(statements_[i], watch,
+               [&](const syntax::Statement& tree, StatementContext& context) {
+                 if (const Outcome outcome = run_statement(tree, context); outcome.rows) {
+                   Execution execution(outcome.rows->executable, context.query());
+                   run_to_end(execution, nullptr, watch);
+                 }
+               });
+  }
+}
+
+Result Call::run_last(std::unique_ptr<Watch> watch, ResultFormat format) const {
+  if (statements_.empty()) {
+    session_->require_open();
+    return Result(std::make_unique<ResultState>(Outcome(), format, QueryContext(), nullptr));
+  }
+  return in_context(statements_.back(), *watch,
+                    [&](const syntax::Statement& tree, StatementContext& context) {
+                      Outcome outcome = run_statement(tree, context);
+                      return Result(std::make_unique<ResultState>(
+                          std::move(outcome), format, context.query(), std::move(watch)));
+                    });
+}
+
+Schema Call::check_query(Watch& watch) const {
+  return in_context(
+      statements_.back(), watch, [](const syntax::Statement& tree, StatementContext& context) {
+        return result_schema(bind_query(*std::get<syntax::QueryPtr>(tree.node), context.binding()));
+      });
+}
+
+std::string Call::explain_query(ExplainMode mode, Watch& watch) const {
+  return in_context(statements_.back(), watch,
+                    [&](const syntax::Statement& tree, StatementContext& context) {
+                      return explain_statement(tree, mode, context);
+                    });
+}
+
+}  // namespace trawl

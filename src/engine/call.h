@@ -1,0 +1,51 @@
+// One call of the API that takes SQL: its statements, parsed, and its parameters. Immutable.
+
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/watch.h"
+#include "sql/statement.h"
+
+namespace trawl {
+
+// Errors leave as trawl::Error, and quote the SQL.
+class Call {
+ public:
+  Call(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters);
+
+  size_t statement_count() const { return statements_.size(); }
+  bool ends_with_query() const;
+
+  std::unique_ptr<Watch> watch(const ExecuteOptions& options) const;
+
+  // Runs all statements but the last, to their ends.
+  void run_leading(Watch& watch) const;
+
+  // These three are of the last statement. A query can be run any number of times.
+  Result run_last(std::unique_ptr<Watch> watch, ResultFormat format) const;
+  Schema check_query(Watch& watch) const;
+  std::string explain_query(ExplainMode mode, Watch& watch) const;
+
+ private:
+  struct Located {
+    syntax::Statement tree;
+    // Of the statement in the SQL. Offsets in the tree count from here.
+    size_t offset;
+  };
+
+  template <class Action>
+  auto in_context(const Located& statement, Watch& watch, const Action& action) const;
+  // The exception that is being handled, placed in the SQL.
+  Error locate_error(size_t statement_offset) const;
+
+  std::shared_ptr<Session> session_;
+  std::string sql_;
+  std::vector<Located> statements_;
+  std::vector<Value> parameters_;
+};
+
+}  // namespace trawl

@@ -1,0 +1,50 @@
+#include "engine/database_state.h"
+#include "engine/session.h"
+
+namespace trawl {
+namespace {
+
+std::shared_ptr<const Settings> read_settings(const DatabaseOptions& options) {
+  auto settings = std::make_shared<Settings>();
+  for (const auto& [name, value] : options.settings) {
+    assign_setting(find_setting(name), value, *settings);
+  }
+  return settings;
+}
+
+}  // namespace
+
+Database::Impl::Impl(const DatabaseOptions& options)
+    : warehouse_(options.warehouse),
+      initial_settings_(read_settings(options)),
+      settings_(initial_settings_) {
+  apply(*initial_settings_);
+}
+
+FooterCache* Database::Impl::footers() {
+  return settings()->cache_bytes() > 0 ? &footers_ : nullptr;
+}
+
+void Database::Impl::change_settings(const std::function<void(Settings&)>& change) {
+  settings_.update([&](Settings& settings) {
+    change(settings);
+    apply(settings);
+  });
+}
+
+void Database::Impl::apply(const Settings& settings) {
+  memory_->set_limit(settings.memory_limit);
+  footers_.set_capacity(settings.cache_bytes());
+}
+
+Database::Database(const DatabaseOptions& options) : impl_(std::make_shared<Impl>(options)) {}
+
+Connection Database::connect() const {
+  return Connection(std::make_shared<Session>(impl_));
+}
+
+std::string_view version() {
+  return TRAWL_VERSION;
+}
+
+}  // namespace trawl

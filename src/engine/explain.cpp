@@ -1,0 +1,56 @@
+// EXPLAIN and EXPLAIN ANALYZE.
+
+#include "plan/explain.h"
+
+#include "engine/run_statement.h"
+#include "engine/write.h"
+
+namespace trawl {
+namespace {
+
+std::optional<Write> as_write(const syntax::Statement& statement, StatementContext& context) {
+  return std::visit(
+      [&](const auto& node) -> std::optional<Write> {
+        if constexpr (requires { plan_write(node, context); }) {
+          return plan_write(node, context);
+        } else {
+          return std::nullopt;
+        }
+      },
+      statement.node);
+}
+
+double milliseconds(int64_t nanoseconds) {
+  return static_cast<double>(nanoseconds) / 1e6;
+}
+
+std::string ending_in_newline(std::string text) {
+  return text.ends_with('\n') ? std::move(text) : std::move(text) + '\n';
+}
+
+}  // namespace
+
+std::string explain_statement(const syntax::Statement& statement, ExplainMode mode,
+                              StatementContext& context) {
+  const int64_t start = monotonic_nanoseconds();
+  const std::optional<Write> write = as_write(statement, context);
+  const Plan plan = context.optimize(
+      write ? write->rows
+            : bind_query(*std::get<syntax::QueryPtr>(statement.node), context.binding()));
+  const std::string heading = write ? fmt::format("{} {}\n", write->command, write->target) : "";
+  if (mode == ExplainMode::Plan) {
+    return heading + explain(plan);
+  }
+
+  const int64_t planned = monotonic_nanoseconds();
+  Execution execution(plan, context.query(), Profiling::On);
+  run_to_end(execution, write ? write->open().get() : nullptr, context.watch());
+  const int64_t finished = monotonic_nanoseconds();
+  return fmt::format(
+      "{}{}Planning time: {:.3f} ms\nExecution time: {:.3f} ms\nPeak memory: {:.1f} MB", heading,
+      ending_in_newline(explain(plan, [&](const Plan& node) { return execution.details(node); })),
+      milliseconds(planned - start), milliseconds(finished - planned),
+      static_cast<double>(context.query().memory->peak()) / (1U << 20U));
+}
+
+}  // namespace trawl

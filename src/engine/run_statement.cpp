@@ -1,0 +1,179 @@
+#include "engine/run_statement.h"
+
+#include <algorithm>
+
+#include "engine/definitions.h"
+#include "engine/result_schema.h"
+#include "engine/write.h"
+
+namespace trawl {
+namespace {
+
+// Collects the rows of a statement that reports on the database.
+class Report {
+ public:
+  Report(std::string command, const std::vector<Field>& fields)
+      : command_(std::move(command)), schema_{fields} {
+    IdAllocator ids;
+    for (const Field& field : fields) {
+      values_.columns.push_back(ids.make_column(field.type, field.name));
+    }
+  }
+
+  void add(std::initializer_list<Value> row) {
+    std::ranges::transform(row, std::back_inserter(values_.rows.emplace_back()), make_literal);
+  }
+
+  Outcome finish() && {
+    return {std::move(command_), {{std::move(schema_), Plan(std::move(values_))}}};
+  }
+
+ private:
+  std::string command_;
+  Schema schema_;
+  plan::Values values_;
+};
+
+Field text_field(std::string_view name) {
+  return {std::string(name), TypeId::Text};
+}
+
+Value text(std::string_view value) {
+  return Value::text(std::string(value));
+}
+
+const SettingDeclaration& find_setting(const syntax::Name& name) {
+  try {
+    return trawl::find_setting(name.text);
+  } catch (const Error& unknown) {
+    throw unknown.at(name.offset);
+  }
+}
+
+Outcome run_write(const Write& write, StatementContext& context) {
+  Execution execution(context.optimize(write.rows), context.query());
+  return {.command = write.command,
+          .rows_affected = run_to_end(execution, write.open().get(), context.watch())};
+}
+
+Outcome run(const syntax::QueryPtr& query, StatementContext& context) {
+  const Plan bound = bind_query(*query, context.binding());
+  return {"SELECT", {{result_schema(bound), context.optimize(bound)}}};
+}
+
+Outcome run(const syntax::CreateTable& statement, StatementContext& context) {
+  Outcome outcome = run_write(plan_write(statement, context), context);
+  if (!statement.query) {
+    outcome.rows_affected.reset();
+  }
+  return outcome;
+}
+
+Outcome run(const syntax::Insert& statement, StatementContext& context) {
+  return run_write(plan_write(statement, context), context);
+}
+
+Outcome run(const syntax::CopyTo& statement, StatementContext& context) {
+  return run_write(plan_write(statement, context), context);
+}
+
+Outcome run(const syntax::CreateView& statement, StatementContext& context) {
+  create_view(statement, context);
+  return {"CREATE VIEW"};
+}
+
+Outcome run(const syntax::Drop& statement, StatementContext& context) {
+  drop(statement, context);
+  return {drop_command(statement)};
+}
+
+Outcome run(const syntax::Set& statement, StatementContext& context) {
+  context.session().set(find_setting(statement.name), statement.value);
+  return {"SET"};
+}
+
+Outcome run(const syntax::Reset& statement, StatementContext& context) {
+  if (statement.name) {
+    context.session().reset(find_setting(*statement.name));
+    return {"RESET"};
+  }
+  for (const SettingDeclaration& setting : setting_declarations()) {
+    if (setting.scope == SettingScope::Connection && !setting.is_restriction) {
+      context.session().reset(setting);
+    }
+  }
+  return {"RESET"};
+}
+
+Outcome run(const syntax::Show& statement, StatementContext& context) {
+  if (statement.name) {
+    const SettingDeclaration& setting = find_setting(*statement.name);
+    Report report("SHOW", {text_field(setting.name)});
+    report.add({text(context.session().show(setting))});
+    return std::move(report).finish();
+  }
+  Report report("SHOW", {text_field("name"), text_field("setting"), text_field("description")});
+  for (const SettingDeclaration& setting : setting_declarations()) {
+    report.add(
+        {text(setting.name), text(context.session().show(setting)), text(setting.description)});
+  }
+  return std::move(report).finish();
+}
+
+Outcome run(const syntax::ShowTables& /*statement*/, StatementContext& context) {
+  TableDirectory visible = context.snapshot(TableScope::Connection);
+  const TableDirectory& shared = context.snapshot(TableScope::Database);
+  visible.insert(shared.begin(), shared.end());
+  Report report("SHOW", {text_field("name"), text_field("kind")});
+  for (const auto& [key, table] : visible) {
+    report.add({text(table->name), text(table->is_view() ? "view" : "table")});
+  }
+  return std::move(report).finish();
+}
+
+Outcome run(const syntax::Describe& statement, StatementContext& context) {
+  const Plan bound = bind_query(*statement.query, context.binding());
+  const std::vector<bool> not_null = declared_not_null(bound);
+  Report report(
+      "DESCRIBE",
+      {text_field("column_name"), text_field("column_type"), {"nullable", TypeId::Boolean}});
+  for (size_t i = 0; i < not_null.size(); ++i) {
+    const Column& column = bound.columns()[i];
+    report.add({text(column.name), text(column.type.to_string()), Value::boolean(!not_null[i])});
+  }
+  return std::move(report).finish();
+}
+
+Outcome run(const syntax::Explain& statement, StatementContext& context) {
+  const std::string lines = explain_statement(
+      *statement.statement, statement.analyze ? ExplainMode::Analyze : ExplainMode::Plan, context);
+  Report report("EXPLAIN", {text_field("QUERY PLAN")});
+  for (size_t start = 0; start < lines.size();) {
+    const size_t end = std::min(lines.find('\n', start), lines.size());
+    report.add({Value::text(lines.substr(start, end - start))});
+    start = end + 1;
+  }
+  return std::move(report).finish();
+}
+
+}  // namespace
+
+Outcome run_statement(const syntax::Statement& statement, StatementContext& context) {
+  return std::visit([&](const auto& node) { return run(node, context); }, statement.node);
+}
+
+uint64_t run_to_end(Execution& execution, TableWriter* writer, Watch& watch) {
+  uint64_t rows = 0;
+  while (const std::optional<Batch> batch = watch.next(execution)) {
+    rows += batch->size;
+    if (writer != nullptr) {
+      writer->write(*batch);
+    }
+  }
+  if (writer != nullptr) {
+    writer->commit();
+  }
+  return rows;
+}
+
+}  // namespace trawl

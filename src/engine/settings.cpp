@@ -1,0 +1,172 @@
+#include "engine/settings.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/names.h"
+#include "base/scheduler.h"
+#include "engine/option_values.h"
+#include "function/cast.h"
+
+namespace trawl {
+namespace {
+
+size_t default_memory_limit() {
+  auto bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (size_t limit = 0; std::ifstream(path) >> limit) {
+      bytes = std::min(bytes, limit);
+    }
+  }
+  constexpr size_t megabyte = size_t{1} << 20U;
+  return bytes / 5 * 4 / megabyte * megabyte;
+}
+
+std::string show_boolean(bool value) {
+  return value ? "true" : "false";
+}
+
+// A restriction can be imposed but not lifted, so that SQL from others can be run under it.
+void restrict_to(bool restricted_value, bool& setting, std::string_view text) {
+  const bool value = parse_boolean(text);
+  if (setting == restricted_value && value != restricted_value) {
+    throw error(sqlstate::insufficient_privilege, "the restriction cannot be lifted");
+  }
+  setting = value;
+}
+
+void assign_memory_limit(Settings& settings, std::string_view value) {
+  settings.memory_limit = parse_size(value);
+  if (settings.memory_limit == 0) {
+    throw error(sqlstate::invalid_parameter_value, "the limit must be above zero");
+  }
+}
+
+void assign_timezone(Settings& settings, std::string_view value) {
+  // The cast fails for a zone that is not known.
+  cast_value(Value::integer(TypeId::TimestampTz, 0), TypeId::Text,
+             {.timezone = std::string(value)});
+  settings.timezone = value;
+}
+
+void assign_disabled_rules(Settings& settings, std::string_view value) {
+  std::vector<std::string> known = optional_rule_names();
+  known.emplace_back("all");
+  std::vector<std::string> rules = parse_words(value);
+  for (const std::string& rule : rules) {
+    if (std::ranges::find(known, rule) == known.end()) {
+      throw error(sqlstate::invalid_parameter_value, "there is no optional rule \"{}\"", rule)
+          .with_hint(fmt::format("The choices are {}.", fmt::join(known, ", ")));
+    }
+  }
+  settings.optimizer.disabled_rules = std::move(rules);
+}
+
+void assign_build_side(Settings& settings, std::string_view value) {
+  std::optional<JoinSide>& side = settings.optimizer.force_build_side;
+  if (same_name(value, "left") || same_name(value, "right")) {
+    side = same_name(value, "left") ? JoinSide::Left : JoinSide::Right;
+  } else if (same_name(value, "auto") || same_name(value, "none") || value.empty()) {
+    side.reset();
+  } else {
+    throw error(sqlstate::invalid_parameter_value, "expected auto, left or right, not \"{}\"",
+                value);
+  }
+}
+
+std::string show_build_side(const Settings& settings) {
+  const std::optional<JoinSide> side = settings.optimizer.force_build_side;
+  if (!side) {
+    return "auto";
+  }
+  return *side == JoinSide::Left ? "left" : "right";
+}
+
+using Text = std::string_view;
+
+constexpr SettingDeclaration declarations[] = {
+    {"batch_size", "The rows that operators pass on at a time.",
+     [](Settings& s, Text value) { s.batch_size = parse_integer(value, 1, 1 << 20); },
+     [](const Settings& s) { return std::to_string(s.batch_size); }},
+
+    {"cache_size", "The memory for cached Parquet footers; 0 for none.",
+     [](Settings& s, Text value) { s.cache_size = parse_size(value); },
+     [](const Settings& s) { return format_size(s.cache_bytes()); }, SettingScope::Database},
+
+    {"disable_join_reorder", "Keeps joins in their written order.",
+     [](Settings& s, Text value) { s.optimizer.disable_join_reorder = parse_boolean(value); },
+     [](const Settings& s) { return show_boolean(s.optimizer.disable_join_reorder); }},
+
+    {"disabled_rules", "Optional planner rules to skip, or all.", assign_disabled_rules,
+     [](const Settings& s) {
+       return fmt::format("{}", fmt::join(s.optimizer.disabled_rules, ","));
+     }},
+
+    {"enable_external_access", "Lets SQL read and write files. Once off, it stays off.",
+     [](Settings& s, Text value) { restrict_to(false, s.enable_external_access, value); },
+     [](const Settings& s) { return show_boolean(s.enable_external_access); },
+     SettingScope::Connection, true},
+
+    {"force_build_side", "The side of each join to hold in memory: auto, left or right.",
+     assign_build_side, show_build_side},
+
+    {"memory_limit", "The memory for the database's tables and running queries together.",
+     assign_memory_limit, [](const Settings& s) { return format_size(s.memory_limit); },
+     SettingScope::Database},
+
+    {"read_only", "Refuses statements that write. Once on, it stays on.",
+     [](Settings& s, Text value) { restrict_to(true, s.read_only, value); },
+     [](const Settings& s) { return show_boolean(s.read_only); }, SettingScope::Connection, true},
+
+    {"statement_timeout", "Cancels a statement that takes longer; 0 for no limit.",
+     [](Settings& s, Text value) { s.statement_timeout_nanoseconds = parse_duration(value); },
+     [](const Settings& s) { return format_duration(s.statement_timeout_nanoseconds); }},
+
+    {"threads", "The most threads that one statement uses.",
+     [](Settings& s, Text value) { s.threads = parse_integer(value, 1, 1024); },
+     [](const Settings& s) { return std::to_string(s.threads); }},
+
+    {"timezone", "The zone in which timestamps with a time zone are read and written.",
+     assign_timezone, [](const Settings& s) { return s.timezone; }},
+};
+
+}  // namespace
+
+Settings::Settings() {
+  static const size_t cores = available_cores();
+  static const size_t memory = default_memory_limit();
+  threads = cores;
+  memory_limit = memory;
+}
+
+std::span<const SettingDeclaration> setting_declarations() {
+  return declarations;
+}
+
+const SettingDeclaration& find_setting(std::string_view name) {
+  std::vector<std::string> names;
+  for (const SettingDeclaration& setting : declarations) {
+    if (same_name(setting.name, name)) {
+      return setting;
+    }
+    names.emplace_back(setting.name);
+  }
+  const std::string hint = suggest_name(name, names);
+  throw error(sqlstate::undefined_object, "unrecognized setting \"{}\"", name)
+      .with_hint(hint.empty() ? "SHOW ALL lists the settings." : hint);
+}
+
+void assign_setting(const SettingDeclaration& setting, std::string_view value, Settings& settings) {
+  try {
+    setting.assign(settings, value);
+  } catch (const Error& cause) {
+    throw error({cause.sqlstate()}, "cannot set {}: {}", setting.name, cause.message())
+        .with_hint(cause.hint());
+  }
+}
+
+}  // namespace trawl

@@ -1,0 +1,58 @@
+// The settings, and the one table that declares them. docs/settings.md is their reference.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "optimize/optimizer.h"
+
+namespace trawl {
+
+// Constructed with the defaults.
+struct Settings {
+  Settings();
+
+  size_t threads;
+  size_t memory_limit;
+  std::optional<size_t> cache_size;
+  int64_t statement_timeout_nanoseconds = 0;
+  size_t batch_size = 4096;
+  bool read_only = false;
+  bool enable_external_access = true;
+  std::string timezone = "UTC";
+  OptimizerOptions optimizer;
+
+  size_t cache_bytes() const { return cache_size.value_or(memory_limit / 4); }
+};
+
+enum class SettingScope : uint8_t {
+  Connection,
+  Database,  // a change reaches every connection
+};
+
+struct SettingDeclaration {
+  std::string_view name;
+  std::string_view description;
+  // Throws for a value that is not valid, or that would lift a restriction.
+  void (*assign)(Settings& settings, std::string_view value);
+  // In a form that `assign` takes.
+  std::string (*show)(const Settings& settings);
+  SettingScope scope = SettingScope::Connection;
+  // RESET ALL passes over it.
+  bool is_restriction = false;
+};
+
+std::span<const SettingDeclaration> setting_declarations();
+
+// Throws undefined_object, and suggests a near name.
+const SettingDeclaration& find_setting(std::string_view name);
+
+// As `setting.assign`, with an error that names the setting.
+void assign_setting(const SettingDeclaration& setting, std::string_view value, Settings& settings);
+
+}  // namespace trawl

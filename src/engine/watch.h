@@ -1,0 +1,32 @@
+// Connects one call of the API, and the result that it returns, with whatever may stop it: an
+// interrupt of the connection or an ancestor, and the caller's poll.
+
+#pragma once
+
+#include <forward_list>
+#include <memory>
+
+#include "engine/session.h"
+#include "exec/execution.h"
+
+namespace trawl {
+
+class Watch {
+ public:
+  Watch(const Session& session, const ExecuteOptions& options);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+  const std::shared_ptr<Cancellation>& cancellation() const { return cancellation_; }
+
+  // As execution.next(). Meanwhile the poll reports that execution's progress.
+  std::optional<Batch> next(Execution& execution);
+
+ private:
+  std::shared_ptr<Session::Signals> signals_;
+  std::shared_ptr<Cancellation> cancellation_ = std::make_shared<Cancellation>();
+  std::forward_list<Interrupter::Membership> memberships_;
+  const Execution* running_ = nullptr;
+};
+
+}  // namespace trawl

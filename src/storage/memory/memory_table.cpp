@@ -1,0 +1,132 @@
+#include "storage/memory/memory_table.h"
+
+#include <algorithm>
+
+#include "storage/memory/column_summary.h"
+#include "storage/memory/morsel_scan.h"
+
+namespace trawl {
+
+class MemoryChunk {
+ public:
+  explicit MemoryChunk(Batch rows) : rows_(std::move(rows)), summaries_(rows_.columns.size()) {}
+
+  const Batch& rows() const { return rows_; }
+  size_t size() const { return rows_.size; }
+
+  const ColumnSummary& summary(size_t field) const {
+    const std::scoped_lock lock(mutex_);
+    if (!summaries_[field]) {
+      summaries_[field] = std::make_unique<ColumnSummary>(rows_.columns[field]);
+    }
+    return *summaries_[field];
+  }
+
+ private:
+  Batch rows_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<ColumnSummary>> summaries_;
+};
+
+ChunkBuilder::ChunkBuilder(const Schema& schema, const AccountPtr& account) {
+  for (const Field& field : schema.fields) {
+    columns_.emplace_back(field.type, account);
+  }
+}
+
+void ChunkBuilder::append(const Batch& batch) {
+  for (size_t offset = 0; offset < batch.size;) {
+    const size_t count = std::min(batch.size - offset, max_morsel_rows - open_rows_);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      // After one full chunk more are likely, and growing to their size would copy and overshoot.
+      if (open_rows_ == 0 && !chunks_.empty()) {
+        columns_[i].reserve(max_morsel_rows);
+      }
+      columns_[i].append(batch.columns[i], offset, count);
+    }
+    offset += count;
+    open_rows_ += count;
+    if (open_rows_ == max_morsel_rows) {
+      close_chunk();
+    }
+  }
+}
+
+void ChunkBuilder::close_chunk() {
+  Batch rows{.size = std::exchange(open_rows_, 0)};
+  for (VectorBuilder& column : columns_) {
+    rows.columns.push_back(column.finish());
+  }
+  chunks_.push_back(std::make_shared<MemoryChunk>(std::move(rows)));
+}
+
+MemoryChunks ChunkBuilder::finish() && {
+  if (open_rows_ > 0) {
+    close_chunk();
+  }
+  return std::move(chunks_);
+}
+
+MemoryTable::MemoryTable(std::string name, Schema schema, MemoryChunks chunks)
+    : MemoryTable(std::make_shared<Definition>(Definition{std::move(name), std::move(schema)}),
+                  std::move(chunks)) {}
+
+MemoryTable::MemoryTable(std::shared_ptr<const Definition> definition, MemoryChunks chunks)
+    : definition_(std::move(definition)),
+      chunks_(std::move(chunks)),
+      statistics_(definition_->schema.fields.size()) {
+  for (const auto& chunk : chunks_) {
+    rows_ += chunk->size();
+  }
+}
+
+std::shared_ptr<const MemoryTable> MemoryTable::with_rows(const MemoryChunks& added,
+                                                          const AccountPtr& account) const {
+  MemoryChunks chunks = chunks_;
+  chunks.insert(chunks.end(), added.begin(), added.end());
+
+  // A chunk joins those behind it once they have half its rows, so a row is copied O(log n) times.
+  auto tail = chunks.end();
+  for (size_t rows = 0; tail != chunks.begin(); --tail) {
+    const size_t size = tail[-1]->size();
+    if (rows > 0 && (size > 2 * rows || size + rows > max_morsel_rows)) {
+      break;
+    }
+    rows += size;
+  }
+  if (chunks.end() - tail > 1) {
+    ChunkBuilder merged(schema(), account);
+    std::for_each(tail, chunks.end(), [&](const auto& chunk) { merged.append(chunk->rows()); });
+    chunks.erase(tail, chunks.end());
+    chunks.push_back(std::move(merged).finish().front());
+  }
+  return std::shared_ptr<const MemoryTable>(new MemoryTable(definition_, std::move(chunks)));
+}
+
+std::optional<double> MemoryTable::estimated_rows() const {
+  return static_cast<double>(rows_);
+}
+
+ColumnStatistics MemoryTable::statistics(size_t field) const {
+  const std::scoped_lock lock(statistics_mutex_);
+  if (!statistics_[field]) {
+    ColumnSummary total;
+    for (const auto& chunk : chunks_) {
+      total.merge(chunk->summary(field));
+    }
+    statistics_[field] = std::make_unique<ColumnStatistics>(total.statistics());
+  }
+  return *statistics_[field];
+}
+
+std::unique_ptr<BatchSource> MemoryTable::scan(ScanRequest request,
+                                               const QueryContext& context) const {
+  return scan_morsels(std::move(request), context, rows_, chunks_.size(), [this](size_t number) {
+    const Batch* rows = &chunks_[number]->rows();
+    return Morsel{number, rows->size, [rows](size_t field, size_t first, size_t count) {
+                    return rows->columns[field].slice(first, count);
+                  }};
+  });
+}
+
+}  // namespace trawl

@@ -1,0 +1,69 @@
+// Tables in memory. A table never changes: adding rows makes a new one that shares the old one's
+// chunks, so a reader's snapshot is a pointer.
+
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "column/vector_builder.h"
+#include "plan/table_source.h"
+
+namespace trawl {
+
+// Up to a morsel's rows, as flat vectors.
+class MemoryChunk;
+using MemoryChunks = std::vector<std::shared_ptr<const MemoryChunk>>;
+
+// Copies rows into chunks, which stay charged to the account for as long as they live.
+class ChunkBuilder {
+ public:
+  ChunkBuilder(const Schema& schema, const AccountPtr& account);
+
+  void append(const Batch& batch);
+  MemoryChunks finish() &&;
+
+ private:
+  void close_chunk();
+
+  std::vector<VectorBuilder> columns_;
+  size_t open_rows_ = 0;
+  MemoryChunks chunks_;
+};
+
+class MemoryTable final : public TableSource {
+ public:
+  MemoryTable(std::string name, Schema schema, MemoryChunks chunks);
+
+  // Merges small chunks at the end, so that inserting a row at a time leaves few of them.
+  std::shared_ptr<const MemoryTable> with_rows(const MemoryChunks& added,
+                                               const AccountPtr& account) const;
+  // Whether both come from one original through with_rows().
+  bool is_version_of(const MemoryTable& other) const { return definition_ == other.definition_; }
+
+  std::string describe() const override { return definition_->name; }
+  const Schema& schema() const override { return definition_->schema; }
+  std::optional<double> estimated_rows() const override;
+  // Computed at the first request, from summaries that each chunk keeps.
+  ColumnStatistics statistics(size_t field) const override;
+  std::unique_ptr<BatchSource> scan(ScanRequest request,
+                                    const QueryContext& context) const override;
+
+ private:
+  struct Definition {
+    std::string name;
+    Schema schema;
+  };
+
+  MemoryTable(std::shared_ptr<const Definition> definition, MemoryChunks chunks);
+
+  std::shared_ptr<const Definition> definition_;
+  MemoryChunks chunks_;
+  size_t rows_ = 0;
+  mutable std::mutex statistics_mutex_;
+  mutable std::vector<std::unique_ptr<ColumnStatistics>> statistics_;
+};
+
+}  // namespace trawl
