@@ -12,10 +12,10 @@ include(Dependencies)
 
 add_subdirectory(src)
 
-if(TARGET trawl AND (TRAWL_BUILD_SHELL OR TRAWL_BUILD_PYTHON))
+if(TRAWL_BUILD_SHELL OR TRAWL_BUILD_PYTHON) # the Python package holds the shell
   add_subdirectory(shell)
 endif()
-if(TARGET trawl AND TRAWL_BUILD_PYTHON)
+if(TRAWL_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 

@@ -76,9 +76,10 @@ nb::object check_or_execute(Connection& connection, std::string_view sql, nb::ha
   return to_python(std::get<Result>(std::move(outcome)));
 }
 
-void register_factory(Connection& connection, std::string_view name, nb::handle source) {
+void register_factory(Connection& connection, std::string_view name, nb::handle source,
+                      std::optional<uint64_t> rows) {
   const StreamFactory factory = stream_factory(source);
-  call_engine([&] { connection.register_factory(name, factory); });
+  call_engine([&] { connection.register_factory(name, factory, rows); });
 }
 
 void register_stream(Connection& connection, std::string_view name, nb::handle source) {
@@ -91,7 +92,7 @@ void define_connection_class(nb::module_& module) {
   nb::class_<Connection>(module, "Connection")
       .def("execute", execute, nb::arg(), nb::arg().none())
       .def("sql", check_or_execute, nb::arg(), nb::arg().none())
-      .def("register_factory", register_factory)
+      .def("register_factory", register_factory, nb::arg(), nb::arg(), nb::arg().none())
       .def("register_stream", register_stream)
       .def("unregister", &Connection::unregister, unlocked)
       .def("child", &Connection::child, unlocked)

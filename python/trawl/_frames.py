@@ -63,15 +63,27 @@ class _WatchedSource:
     def __init__(self, source: ArrowStreamable) -> None:
         self._source = source
         self._had_rows = False
+        self._unread: list[pyarrow.RecordBatchReader] = []
+        self._schema: pyarrow.Schema | None = None
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         import pyarrow
 
-        inner = pyarrow.RecordBatchReader.from_stream(self._source)
-        watched = pyarrow.RecordBatchReader.from_batches(inner.schema, self._batches(inner))
+        if self._schema is None:
+            # Registering reads the schema alone. That stream may be the only one there is, so it is
+            # kept for the first scan.
+            self._unread.append(pyarrow.RecordBatchReader.from_stream(self._source))
+            self._schema = self._unread[0].schema
+        watched = pyarrow.RecordBatchReader.from_batches(self._schema, self._batches())
         return watched.__arrow_c_stream__()
 
-    def _batches(self, reader: "pyarrow.RecordBatchReader") -> Iterator["pyarrow.RecordBatch"]:
+    def _batches(self) -> Iterator["pyarrow.RecordBatch"]:
+        import pyarrow
+
+        try:
+            reader = self._unread.pop()
+        except IndexError:
+            reader = pyarrow.RecordBatchReader.from_stream(self._source)
         has_rows = False
         for batch in reader:
             if batch.num_rows:
@@ -87,7 +99,9 @@ def register(connection: _native.Connection, name: str, source: ArrowStreamable)
         raise error_for("42809", f"cannot register a {kind}: it has no __arrow_c_stream__ method")
     if isinstance(source, Iterator) or hasattr(source, "read_next_batch"):
         connection.register_stream(name, source)
-    elif isinstance(source, Sized | FrameSource):
-        connection.register_factory(name, source)
+    elif isinstance(source, Sized):
+        connection.register_factory(name, source, len(source))
+    elif isinstance(source, FrameSource):
+        connection.register_factory(name, source, None)
     else:
-        connection.register_factory(name, _WatchedSource(source))
+        connection.register_factory(name, _WatchedSource(source), None)
