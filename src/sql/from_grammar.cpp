@@ -68,6 +68,12 @@ Join::Kind read_join_kind(TokenStream& tokens) {
   if (tokens.accept("anti") || tokens.accept_phrase({"left", "anti"})) {
     return Join::Kind::Anti;
   }
+  if (tokens.accept_phrase({"right", "semi"})) {
+    return Join::Kind::RightSemi;
+  }
+  if (tokens.accept_phrase({"right", "anti"})) {
+    return Join::Kind::RightAnti;
+  }
   if (tokens.at_any({"left", "right", "full"})) {
     const std::string& side = tokens.take().value;
     tokens.accept("outer");

@@ -285,7 +285,7 @@ struct DerivedTable {
 };
 
 struct Join {
-  enum class Kind : uint8_t { Cross, Inner, Left, Right, Full, Semi, Anti };
+  enum class Kind : uint8_t { Cross, Inner, Left, Right, Full, Semi, Anti, RightSemi, RightAnti };
   Kind kind;
   FromItemPtr left;
   FromItemPtr right;

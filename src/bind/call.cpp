@@ -1,0 +1,140 @@
+// Operators and calls: finds what kind of function a name means.
+
+#include "base/names.h"
+#include "bind/coercion.h"
+#include "bind/expr_binder.h"
+#include "bind/text_search.h"
+
+namespace trawl::binding {
+namespace {
+
+[[noreturn]] void fail_unknown_function(const std::string& name) {
+  std::vector<std::string> candidates = {"coalesce",   "nullif", "unnest",    "score",
+                                         "row_number", "rank",   "dense_rank"};
+  for (const ScalarFunction& function : scalar_functions()) {
+    candidates.push_back(function.name);
+  }
+  for (const AggregateFunction& function : aggregate_functions()) {
+    candidates.push_back(function.name);
+  }
+  throw error(sqlstate::undefined_function, "function {} does not exist", name)
+      .with_hint(suggest_name(name, candidates));
+}
+
+void reject_named_arguments(const syntax::Call& call) {
+  for (const syntax::Argument& argument : call.arguments) {
+    if (!argument.name.empty()) {
+      throw error(sqlstate::undefined_function, "function {} has no argument named \"{}\"",
+                  call.name, argument.name)
+          .at(argument.value->offset);
+    }
+  }
+}
+
+// In a select list, unnest(list) and generate_series(..) give a row for each element.
+Expr bind_set_returning(ExprBinder& binder, const syntax::Call& call) {
+  Block& block = binder.block();
+  const bool allowed = block.clause == Clause::SelectList || block.clause == Clause::GroupBy ||
+                       block.clause == Clause::OrderBy;
+  if (!allowed || block.inside_aggregate || binder.guard()) {
+    throw error(sqlstate::feature_not_supported, "{} is not allowed in {}", call.name,
+                !allowed                 ? to_string(block.clause)
+                : block.inside_aggregate ? "an aggregate"
+                                         : "a conditional expression")
+        .with_hint("Move it to the FROM clause.");
+  }
+  std::vector<Expr> arguments = bind_arguments(binder, call);
+  if (call.name == "unnest" && arguments.size() != 1) {
+    throw error(sqlstate::undefined_function, "outside FROM, unnest takes one list");
+  }
+  Expr list = call.name == "unnest" ? arguments[0] : binder.call(call.name, std::move(arguments));
+  if (block.steps.needs(list, DeferredSteps::Kind::Unnest)) {
+    throw error(sqlstate::feature_not_supported, "calls of {} cannot be nested", call.name)
+        .with_hint("Move the inner one to the FROM clause.");
+  }
+  return block.steps.add_unnest(make_unnested(binder.state(), std::move(list), call.name));
+}
+
+}  // namespace
+
+Expr bind_operator(ExprBinder& binder, const syntax::Operator& operation) {
+  if (is_text_match(operation)) {
+    return bind_text_match(binder, operation);
+  }
+  return apply_operator(binder, operation.symbol, binder.bind_all(operation.operands));
+}
+
+Expr apply_operator(ExprBinder& binder, std::string_view symbol, std::vector<Expr> operands) {
+  if (symbol.starts_with("!~~")) {
+    return make_not(apply_operator(binder, symbol.substr(1), std::move(operands)));
+  }
+  if (symbol == "~~" || symbol == "~~*") {
+    return binder.call(symbol == "~~" ? "like" : "ilike", std::move(operands));
+  }
+  if (operands.size() == 2 && symbol != "||") {
+    operands[0] = read_beside(operands[0], operands[1].type(), binder.query());
+    operands[1] = read_beside(operands[1], operands[0].type(), binder.query());
+  }
+  return binder.call(symbol, std::move(operands));
+}
+
+Expr bind_call(ExprBinder& binder, const syntax::Call& call) {
+  if (is_text_search_function(call.name)) {
+    return bind_text_search_function(binder, call);
+  }
+  reject_named_arguments(call);
+  if (call.over || is_window_function(call.name)) {
+    return bind_window_call(binder, call);
+  }
+  if (const AggregateFunction* aggregate = find_aggregate_function(call.name)) {
+    return bind_aggregate_call(binder, *aggregate, call);
+  }
+  const bool is_scalar = find_scalar_function(call.name) != nullptr;
+  if (call.star || call.distinct || call.filter || !call.order_by.empty()) {
+    if (!is_scalar) {
+      fail_unknown_function(call.name);
+    }
+    throw error(sqlstate::wrong_object_type,
+                "{} is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER",
+                call.name);
+  }
+  if (std::optional<Expr> conditional = bind_conditional_call(binder, call)) {
+    return *conditional;
+  }
+  if (call.name == "unnest" || (call.name == "generate_series" && is_scalar)) {
+    return bind_set_returning(binder, call);
+  }
+  if (!is_scalar) {
+    fail_unknown_function(call.name);
+  }
+  return binder.call(call.name, bind_arguments(binder, call));
+}
+
+std::vector<Expr> bind_arguments(ExprBinder& binder, const syntax::Call& call) {
+  std::vector<Expr> arguments;
+  arguments.reserve(call.arguments.size());
+  for (const syntax::Argument& argument : call.arguments) {
+    arguments.push_back(binder.bind(*argument.value));
+  }
+  return arguments;
+}
+
+plan::AggregateCall make_aggregate_call(StatementState& state, const AggregateFunction& function,
+                                        std::vector<Expr> arguments) {
+  const Signature signature = resolve_call(function, describe_arguments(arguments));
+  convert_arguments(arguments, signature, state.query());
+  return {state.make_column(signature.result, function.name), &function, std::move(arguments)};
+}
+
+Assignment make_unnested(StatementState& state, Expr list, std::string name) {
+  if (list.type().id() == TypeId::Null) {
+    list = convert(std::move(list), Type::list(Type()), state.query());
+  }
+  if (list.type().physical() != PhysicalType::List) {
+    throw error(sqlstate::undefined_function, "unnest takes a list, not type {}",
+                list.type().to_string());
+  }
+  return {state.make_column(list.type().element(), std::move(name)), list};
+}
+
+}  // namespace trawl::binding

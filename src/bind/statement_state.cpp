@@ -1,0 +1,105 @@
+#include "bind/statement_state.h"
+
+#include "base/names.h"
+#include "sql/parser.h"
+
+namespace trawl::binding {
+namespace {
+
+constexpr size_t max_plan_nodes = 200'000;
+
+size_t count_nodes(const Plan& plan, size_t depth) {
+  if (depth > StatementState::max_plan_depth) {
+    fail_too_complex();
+  }
+  size_t nodes = 1;
+  for (const Plan& input : plan.inputs()) {
+    nodes += count_nodes(input, depth + 1);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+const CatalogEntry* StatementState::find_table(const syntax::QualifiedName& name) {
+  std::string key;
+  for (const std::string& part : name.parts) {
+    key += fold_name(part);
+    key += '\0';
+  }
+  if (const auto known = tables_.find(key); known != tables_.end()) {
+    return &known->second;
+  }
+  std::optional<CatalogEntry> entry = context_.catalog.find_table(name);
+  return entry ? &tables_.emplace(std::move(key), std::move(*entry)).first->second : nullptr;
+}
+
+TableSourcePtr StatementState::open_path(const std::string& path) {
+  TableSourcePtr& source = paths_[path];
+  if (!source) {
+    source = context_.catalog.open_path(path);
+  }
+  return source;
+}
+
+TableSourcePtr StatementState::call_table_function(const std::string& name,
+                                                   const TableArguments& arguments) {
+  for (const TableCall& call : calls_) {
+    if (call.name == name && call.arguments == arguments) {
+      return call.source;
+    }
+  }
+  calls_.push_back({name, arguments, context_.catalog.call_table_function(name, arguments)});
+  return calls_.back().source;
+}
+
+void StatementState::spend(size_t nodes) {
+  query().cancellation->check();
+  nodes_ += nodes;
+  if (nodes_ > max_plan_nodes) {
+    fail_too_complex();
+  }
+}
+
+size_t StatementState::measure(const Plan& plan) {
+  return count_nodes(plan, 1);
+}
+
+Plan StatementState::copy(const Plan& plan) {
+  spend(measure(plan));
+  return copy_with_new_ids(plan, ids_);
+}
+
+Plan StatementState::share(const Plan& definition) {
+  plan::SharedScan scan{ids_.make_shared_id()};
+  for (const Column& column : definition.columns()) {
+    scan.columns.push_back({make_column(column.type, column.name), column.reference()});
+  }
+  shared_.emplace_back(scan.id, definition);
+  if (shared_.size() > max_plan_depth) {
+    fail_too_complex();
+  }
+  return Plan(std::move(scan));
+}
+
+Plan StatementState::finish(Plan plan) const {
+  for (auto shared = shared_.rbegin(); shared != shared_.rend(); ++shared) {
+    plan = Plan(plan::With{shared->first}, {shared->second, std::move(plan)});
+  }
+  measure(plan);
+  return plan;
+}
+
+StatementState::Recursion::Recursion(StatementState& state) : state_(state) {
+  if (state_.depth_ >= 2 * max_syntax_depth) {
+    fail_too_complex();
+  }
+  ++state_.depth_;
+}
+
+void fail_too_complex() {
+  throw error(sqlstate::statement_too_complex, "the statement is too complex")
+      .with_hint("Store a part of it in a table first.");
+}
+
+}  // namespace trawl::binding

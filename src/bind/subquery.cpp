@@ -1,0 +1,257 @@
+// Subqueries in expressions. Each becomes a dependent join that adds a column to the block's rows:
+//
+//   (SELECT ..)           Single          the value
+//   EXISTS (..)           Mark            whether there is a row
+//   x op ANY (..), IN     NullAwareMark   true, false or NULL
+//   x op ALL (..)         NOT (x negated-op ANY (..))
+
+#include <algorithm>
+
+#include "bind/coercion.h"
+#include "bind/comparison.h"
+#include "bind/expr_binder.h"
+#include "bind/query.h"
+
+namespace trawl::binding {
+namespace {
+
+bool has_at_most_one_row(const Plan& plan) {
+  if (const auto* aggregate = plan.as<plan::Aggregate>()) {
+    return aggregate->groups.empty();
+  }
+  if (const auto* values = plan.as<plan::Values>()) {
+    return values->rows.size() <= 1;
+  }
+  if (const auto* limit = plan.as<plan::Limit>()) {
+    return limit->count && *limit->count <= 1;
+  }
+  return (plan.is<plan::Project>() || plan.is<plan::Filter>()) && has_at_most_one_row(plan.input());
+}
+
+bool can_raise(const Plan& plan) {
+  const auto* dependent = plan.as<plan::DependentJoin>();
+  bool found = dependent != nullptr && dependent->join.kind == JoinKind::Single &&
+               !has_at_most_one_row(plan.input(1));
+  for_each_expression(plan, [&](const Expr& expression) { found |= expression.can_fail(); });
+  return found || std::ranges::any_of(plan.inputs(), can_raise);
+}
+
+// Shows `subquery` NULLs in place of the outer columns of rows that do not reach it. It then
+// neither computes on their values nor finds rows by them, and it is decorrelated as easily as
+// before.
+Plan mask_outer_columns(ExprBinder& binder, const Plan& subquery) {
+  const ColumnSet outer = free_columns(subquery);
+  Substitution masks;
+  const ExprRewriter mask = [&](const Expr& expression) {
+    const auto* column = expression.as<expr::ColumnRef>();
+    if (column == nullptr || !outer.contains(column->id)) {
+      return map_arguments(expression, mask);
+    }
+    if (!masks.contains(column->id)) {
+      const Column masked = binder.state().make_column(expression.type(), "guarded");
+      masks[column->id] =
+          binder.reuse_step(binder.block().steps.add_value({masked, binder.guarded(expression)}));
+    }
+    return masks.at(column->id);
+  };
+  return rewrite_bottom_up(subquery, [&](const Plan& node) { return map_expressions(node, mask); });
+}
+
+Plan bind_nested_query(ExprBinder& binder, const syntax::Query& query) {
+  if (binder.block().clause == Clause::Constant) {
+    throw error(sqlstate::feature_not_supported, "a constant cannot hold a subquery");
+  }
+  Plan subquery = bind_query(binder.state(), query, &binder.scope()).plan;
+  return binder.guard() && can_raise(subquery) ? mask_outer_columns(binder, subquery) : subquery;
+}
+
+// `subquery` has one column.
+Expr add_single(ExprBinder& binder, Plan subquery) {
+  plan::Join join{.kind = JoinKind::Single};
+  if (const std::optional<Expr> guard = binder.guard(); guard && !has_at_most_one_row(subquery)) {
+    join.conditions = {*guard};
+  }
+  const Column result = subquery.columns()[0];
+  return binder.reuse_step(
+      binder.block().steps.add_subquery(std::move(join), std::move(subquery), result));
+}
+
+Expr add_mark(ExprBinder& binder, Plan subquery, JoinKind kind, std::vector<Expr> membership) {
+  const Column mark =
+      binder.state().make_column(TypeId::Boolean, kind == JoinKind::Mark ? "exists" : "found");
+  plan::Join join{.kind = kind, .membership = std::move(membership), .mark = mark};
+  return binder.reuse_step(
+      binder.block().steps.add_subquery(std::move(join), std::move(subquery), mark));
+}
+
+void require_one_column(const Plan& subquery) {
+  if (subquery.columns().size() != 1) {
+    throw error(sqlstate::syntax_error, "subquery must return only one column");
+  }
+}
+
+std::vector<Expr> references(const Plan& plan) {
+  std::vector<Expr> columns;
+  for (const Column& column : plan.columns()) {
+    columns.push_back(column.reference());
+  }
+  return columns;
+}
+
+// The aggregate takes over the subquery's ORDER BY, since no operator but a sort keeps order.
+Expr bind_array_subquery(ExprBinder& binder, const Plan& subquery) {
+  require_one_column(subquery);
+  Plan rows = subquery;
+  Expr element = subquery.columns()[0].reference();
+  std::vector<SortKey> order;
+  if (const auto* selection = subquery.as<plan::Project>()) {
+    const Plan& below = subquery.input();
+    const Plan& sorted = below.is<plan::Limit>() ? below.input() : below;
+    if (const auto* sort = sorted.as<plan::Sort>()) {
+      order = sort->keys;
+      element = selection->columns[0].value;
+      rows = below.is<plan::Limit>() ? below : sorted.input();
+    }
+  }
+  plan::AggregateCall call =
+      make_aggregate_call(binder.state(), *find_aggregate_function("array_agg"), {element});
+  call.order = std::move(order);
+  const Expr empty = make_literal(Value::nested(call.column.type, {}));
+  return make_coalesce({add_single(binder, Plan(plan::Aggregate{{}, {call}}, {rows})), empty});
+}
+
+// For ALL, the negation of the test.
+Expr make_any_test(ExprBinder& binder, const syntax::Quantified& quantified,
+                   std::span<const Expr> left, std::span<const Expr> right) {
+  const bool all = quantified.kind == syntax::Quantified::Kind::All;
+  if (left.size() != right.size()) {
+    throw error(sqlstate::syntax_error, "subquery has too {} columns",
+                left.size() < right.size() ? "many" : "few");
+  }
+  if (const auto* comparator = std::get_if<syntax::Comparator>(&quantified.test)) {
+    const CompareOp op = to_compare_op(*comparator);
+    return compare_row_values(all ? negate(op) : op, left, right, binder.query());
+  }
+  const auto& symbol = std::get<std::string>(quantified.test);
+  if (left.size() != 1) {
+    throw error(sqlstate::undefined_function, "operator {} does not apply to rows", symbol);
+  }
+  Expr test = require_type(apply_operator(binder, symbol, {left[0], right[0]}), TypeId::Boolean,
+                           all ? "ALL" : "ANY", binder.query());
+  return all ? make_not(std::move(test)) : test;
+}
+
+Expr bind_any_of_rows(ExprBinder& binder, const syntax::Quantified& quantified,
+                      std::vector<Expr> left, Plan rows) {
+  for (Expr& value : left) {
+    value = value.can_fail() ? binder.guarded(std::move(value)) : std::move(value);
+  }
+  std::vector<Expr> membership =
+      split_conjuncts(make_any_test(binder, quantified, left, references(rows)));
+  return add_mark(binder, std::move(rows), JoinKind::NullAwareMark, std::move(membership));
+}
+
+bool tests_equality(const syntax::Quantified& quantified) {
+  const auto* comparator = std::get_if<syntax::Comparator>(&quantified.test);
+  const bool all = quantified.kind == syntax::Quantified::Kind::All;
+  return comparator != nullptr &&
+         *comparator == (all ? syntax::Comparator::NotEqual : syntax::Comparator::Equal);
+}
+
+Expr bind_any_of_constants(ExprBinder& binder, const syntax::Quantified& quantified,
+                           const Expr& value, const Value& list) {
+  if (list.is_null()) {
+    return make_literal(Value::null(TypeId::Boolean));
+  }
+  std::vector<Expr> items;
+  for (const Value& item : list.children()) {
+    // A list of text takes its type from its use too, so that a list parameter can hold dates.
+    const bool quoted = item.type().id() == TypeId::Text && !item.is_null();
+    items.push_back(quoted ? make_literal(Value::string(TypeId::Unknown, item.as_string()))
+                    : item.is_null() ? Expr()
+                                     : make_literal(item));
+  }
+  if (tests_equality(quantified)) {
+    return is_among(value, items, binder.query());
+  }
+  for (Expr& item : items) {
+    item = make_any_test(binder, quantified, {&value, 1}, {&item, 1});
+  }
+  return make_or(std::move(items));
+}
+
+Expr bind_any_of_list(ExprBinder& binder, const syntax::Quantified& quantified,
+                      const syntax::Expr& candidates) {
+  const Expr value = binder.share(binder.bind(*quantified.operand));
+  Expr list = binder.share(binder.bind(candidates));
+  if (is_untyped(list.type())) {
+    list = convert(std::move(list), Type::list(TypeId::Text), binder.query());
+  }
+  if (!list.type().is_list()) {
+    throw error(sqlstate::wrong_object_type, "ANY and ALL need a list or a subquery, not type {}",
+                list.type().to_string())
+        .at(candidates.offset);
+  }
+  list = fold(std::move(list), binder.query());
+  if (const Value* constant = list.literal()) {
+    return bind_any_of_constants(binder, quantified, value, *constant);
+  }
+  if (tests_equality(quantified)) {
+    return binder.call("equals_any", {value, list});
+  }
+  const Expr reached = list.can_fail() ? binder.guarded(list) : list;
+  Plan elements(plan::Unnest{{make_unnested(binder.state(), reached, "element")}}, {Plan()});
+  return make_case({make_is_null(list), make_literal(Value::null(TypeId::Boolean)),
+                    bind_any_of_rows(binder, quantified, {value}, std::move(elements))});
+}
+
+}  // namespace
+
+Expr bind_subquery(ExprBinder& binder, const syntax::Subquery& subquery) {
+  Plan rows = bind_nested_query(binder, *subquery.query);
+  switch (subquery.kind) {
+    case syntax::Subquery::Kind::Scalar:
+      require_one_column(rows);
+      return add_single(binder, std::move(rows));
+    case syntax::Subquery::Kind::Exists:
+      return add_mark(binder, std::move(rows), JoinKind::Mark, {});
+    case syntax::Subquery::Kind::Array:
+      return bind_array_subquery(binder, rows);
+  }
+  unreachable();
+}
+
+std::vector<Expr> bind_row_subquery(ExprBinder& binder, const syntax::Query& query) {
+  Plan rows = bind_nested_query(binder, query);
+  if (rows.columns().size() == 1) {
+    return {add_single(binder, std::move(rows))};
+  }
+  std::vector<std::string> names;
+  for (size_t i = 0; i < rows.columns().size(); ++i) {
+    names.push_back(std::to_string(i));
+  }
+  const Expr packed = binder.make_struct(names, references(rows));
+  const Assignment column{binder.state().make_column(packed.type(), "row"), packed};
+  const Expr row = add_single(binder, Plan(plan::Project{{column}}, {std::move(rows)}));
+  std::vector<Expr> fields;
+  for (const std::string& name : names) {
+    fields.push_back(binder.field_of(row, name));
+  }
+  return fields;
+}
+
+Expr bind_quantified(ExprBinder& binder, const syntax::Quantified& quantified) {
+  Expr any;
+  if (const auto* query = std::get_if<syntax::QueryPtr>(&quantified.candidates)) {
+    std::vector<Expr> left = binder.bind_row(*quantified.operand);
+    for (Expr& value : left) {
+      value = binder.share(std::move(value));
+    }
+    any = bind_any_of_rows(binder, quantified, std::move(left), bind_nested_query(binder, **query));
+  } else {
+    any = bind_any_of_list(binder, quantified, *std::get<syntax::ExprPtr>(quantified.candidates));
+  }
+  return quantified.kind == syntax::Quantified::Kind::All ? make_not(std::move(any)) : any;
+}
+
+}  // namespace trawl::binding
