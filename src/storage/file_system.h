@@ -22,6 +22,9 @@ std::unique_ptr<OutputFile> create_file(const std::string& path);
 
 bool is_folder(const std::string& path);
 
+// Throws for a URL, and for text that no path can be.
+void require_local_path(const std::string& path);
+
 // The files that `location` stands for, sorted. Throws undefined_file if there are none.
 //   - A file stands for itself, even if its name looks like a pattern.
 //   - A folder stands for the files below it that have one of `extensions` or none at all, leaving

@@ -8,7 +8,8 @@
 
 namespace trawl {
 
-// Ascending positions: base + offsets[i], or base + i where there are no offsets. It borrows them.
+// Ascending positions: base + offsets[i], or base + i where there are no offsets. It borrows them
+// from an Array, whose padding SIMD loops may read.
 struct RowSet {
   int64_t base = 0;
   const Row* offsets = nullptr;

@@ -30,6 +30,7 @@ class ColumnSupplier {
   virtual double row_bytes(size_t /*column*/) const { return 0; }
 };
 
+class FilterStep;
 class FilterSteps;
 
 // One per cursor. What it learns about the filters carries over from one run of rows to the next.
@@ -62,8 +63,9 @@ class SelectiveScan {
 
   size_t choose_window() const;
   void filter_window();
-  void run_step(size_t step);
-  const Vector& live_values(size_t column);
+  void run_step(FilterStep& step);
+  bool dictionary_pays(const Vector& coded) const;
+  Vector& live_values(size_t column);
   void keep(Rows passed);
   RowSet live_rows() const;
   Batch read_output(size_t count);
@@ -77,6 +79,7 @@ class SelectiveScan {
   size_t largest_batch_ = 0;
   size_t largest_window_ = 0;
   double survival_ = 1;
+  uint64_t returned_ = 0;
 
   int64_t window_start_ = 0;
   size_t window_size_ = 0;
@@ -85,7 +88,8 @@ class SelectiveScan {
   size_t live_count_ = 0;
   size_t emitted_ = 0;
   std::vector<Held> held_;
-  Batch step_input_;
+  // For each output column, the dictionary that the last batches came with.
+  std::vector<std::shared_ptr<const Vector>> passed_on_;
 };
 
 }  // namespace trawl

@@ -1,0 +1,41 @@
+// Reading chosen rows of one column in one row group.
+
+#pragma once
+
+#include <memory>
+
+#include "storage/parquet/leaf_format.h"
+#include "storage/parquet/page_reader.h"
+#include "storage/scan/row_set.h"
+
+namespace trawl::pq {
+
+class ColumnReader {
+ public:
+  virtual ~ColumnReader() = default;
+
+  // Rows count from the start of the row group. There is at least one, and they lie behind those
+  // read before. The result has any encoding.
+  virtual Vector read(const RowSet& rows) = 0;
+};
+
+// A column of the file that has no columns below it.
+struct Leaf {
+  // Its position among the file's leaves.
+  int index = 0;
+  LeafFormat format;
+  MaxLevels max_levels;
+  // Whether the leaf itself may be NULL, as against a list above it.
+  bool is_optional = false;
+};
+
+// For a leaf at the top level.
+std::unique_ptr<ColumnReader> make_flat_reader(const ReadContext& context,
+                                               const ChunkLocation& chunk, const Leaf& leaf);
+
+// For a list or a fixed-size list of `leaf`, at the top level.
+std::unique_ptr<ColumnReader> make_list_reader(const ReadContext& context,
+                                               const ChunkLocation& chunk, const Leaf& leaf,
+                                               const Type& type);
+
+}  // namespace trawl::pq

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "storage/parquet/byte_reader.h"
+
+namespace trawl::pq {
+
+enum class Codec : uint8_t { None, Snappy, Gzip, Brotli, Zstd, Lz4Raw, Lz4Hadoop, Unsupported };
+
+// Throws unless `input` holds exactly `size` bytes. The result may share the input's memory.
+SharedBytes decompress(Codec codec, const SharedBytes& input, size_t size,
+                       const AccountPtr& account);
+
+}  // namespace trawl::pq

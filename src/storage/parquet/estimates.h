@@ -1,0 +1,24 @@
+// Column statistics for the planner, from footers and the sizes of a few dictionaries.
+
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "storage/parquet/file_set.h"
+
+namespace trawl::pq {
+
+// The number of entries in each field's dictionary, in one row group.
+struct DictionarySample {
+  size_t file = 0;
+  size_t row_group = 0;
+  std::vector<std::optional<uint32_t>> sizes;
+};
+
+// Reads two page headers per column.
+DictionarySample sample_dictionaries(const FileSet& set);
+
+ColumnStatistics estimate_column(const FileSet& set, size_t field, const DictionarySample& sample);
+
+}  // namespace trawl::pq

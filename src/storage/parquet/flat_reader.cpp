@@ -1,0 +1,92 @@
+// Reads a column with one slot per row. A page's header tells which rows it holds, so a page
+// without a wanted row is passed over unread.
+
+#include "storage/parquet/column_reader.h"
+#include "storage/parquet/levels.h"
+#include "storage/parquet/value_collector.h"
+
+namespace trawl::pq {
+namespace {
+
+class FlatReader final : public ColumnReader {
+ public:
+  FlatReader(const ReadContext& context, const ChunkLocation& chunk, const Leaf& leaf)
+      : pages_(context, chunk, leaf.max_levels),
+        values_(leaf.format, pages_, context.account),
+        definitions_(context.account),
+        max_definition_(leaf.max_levels.definition) {}
+
+  Vector read(const RowSet& rows) override {
+    values_.expect_values(rows.size);
+    Array<uint8_t> validity;
+    for (size_t done = 0; done < rows.size;) {
+      const RowSet rest = rows.slice(done, rows.size - done);
+      seek(rest.front());
+      const RowSet slots = rest.slice(0, rest.count_below(page_end_)).relative_to(page_begin_);
+      if (definitions_.all_have_values()) {
+        values_.append(slots);
+      } else {
+        if (validity.empty()) {
+          validity.assign(rows.size, 1);
+        }
+        append_nullable(slots, validity.data() + done);
+      }
+      done += slots.size;
+    }
+    return values_.finish(std::move(validity));
+  }
+
+ private:
+  void seek(int64_t row) {
+    if (row < page_end_) {
+      return;
+    }
+    values_.leave_page();
+    while (row >= page_end_) {
+      pages_.next_page();
+      page_begin_ = page_end_;
+      page_end_ += pages_.header().value_count;
+    }
+    definitions_.decode(pages_.levels().definition, max_definition_, pages_.header().value_count);
+  }
+
+  void append_nullable(const RowSet& slots, uint8_t* validity) {
+    const Row* ranks = definitions_.ranks();
+    const size_t size = slots.size;
+    if (slots.is_range()) {
+      ranks += slots.front();
+      for (size_t i = 0; i < size; ++i) {
+        validity[i] = static_cast<uint8_t>(ranks[i + 1] - ranks[i]);
+      }
+      values_.append(RowSet::range(ranks[0], ranks[size] - ranks[0]));
+      return;
+    }
+    Array<Row> positions(size);
+    size_t count = 0;
+    for (size_t i = 0; i < size; ++i) {
+      const Row* rank = ranks + slots[i];
+      const Row has_value = rank[1] - rank[0];
+      positions[count] = rank[0];
+      validity[i] = static_cast<uint8_t>(has_value);
+      count += has_value;
+    }
+    values_.append(RowSet::of(0, positions.first(count)));
+  }
+
+  PageReader pages_;
+  ValueCollector values_;
+  DefinitionLevels definitions_;
+  uint32_t max_definition_;
+  // The rows of the current page.
+  int64_t page_begin_ = 0;
+  int64_t page_end_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnReader> make_flat_reader(const ReadContext& context,
+                                               const ChunkLocation& chunk, const Leaf& leaf) {
+  return std::make_unique<FlatReader>(context, chunk, leaf);
+}
+
+}  // namespace trawl::pq

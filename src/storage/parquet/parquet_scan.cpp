@@ -1,0 +1,214 @@
+// Cuts a scan into morsels. A morsel is a row group that the statistics do not rule out, or a part
+// of one that is too large for the threads to share the work. Run-time filters judge a morsel when
+// it is claimed, since they may have grown stricter by then.
+
+#include "storage/parquet/parquet_scan.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "storage/parquet/row_group_supplier.h"
+#include "storage/scan/filter_steps.h"
+#include "storage/scan/range_filter.h"
+
+namespace trawl::pq {
+namespace {
+
+// Each part of a row group decodes the dictionaries anew.
+constexpr size_t least_split_rows = 32'768;
+
+struct Morsel {
+  const TableFile* file = nullptr;
+  size_t row_group = 0;
+  RowSet rows;
+  // For each filter, whether the statistics show that all rows pass it.
+  std::vector<bool> proven;
+};
+
+class ParquetScan final : public BatchSource {
+ public:
+  ParquetScan(const FileSet& set, ScanRequest request, const QueryContext& context)
+      : set_(set), request_(std::move(request)), context_(context) {
+    for (const TableFile& file : set.files) {
+      context.cancellation->check();
+      const size_t earlier_morsels = morsels_.size();
+      for (size_t group = 0; group < file.footer->row_groups().size(); ++group) {
+        add_row_group(file, group);
+      }
+      files_skipped_ += morsels_.size() == earlier_morsels ? 1 : 0;
+    }
+    split_large_morsels();
+  }
+
+  size_t max_cursors() const override { return std::max<size_t>(morsels_.size(), 1); }
+  std::unique_ptr<BatchCursor> open_cursor() override;
+
+  std::optional<double> progress() const override {
+    return morsels_.empty() ? 1
+                            : static_cast<double>(finished_) / static_cast<double>(morsels_.size());
+  }
+
+  Details details() const override {
+    Details lines{
+        {"files skipped", fmt::format("{} of {}", files_skipped_, set_.files.size())},
+        {"row groups skipped by statistics", fmt::format("{} of {}", groups_skipped_, groups_)}};
+    if (!request_.runtime_filters.empty()) {
+      lines.emplace_back("morsels skipped by run-time filters",
+                         fmt::format("{} of {}", morsels_skipped_.load(), morsels_.size()));
+    }
+    lines.emplace_back("pages", fmt::format("{} decoded, {} skipped", counters_.pages_decoded,
+                                            counters_.pages_skipped));
+    lines.emplace_back("bytes read", std::to_string(counters_.bytes_read));
+    if (!filter_order_.empty()) {
+      lines.emplace_back("filter order", filter_order_);
+    }
+    return lines;
+  }
+
+ private:
+  class Cursor;
+
+  ValueRange range_of(const Morsel& morsel, ColumnId column) const {
+    const size_t field = request_.columns[position_of(request_, column)].field;
+    return range_in_row_group(set_, *morsel.file, morsel.row_group, morsel.rows, field, context_);
+  }
+
+  void add_row_group(const TableFile& file, size_t group) {
+    Morsel morsel{&file, group, RowSet::range(0, file.footer->row_groups()[group].row_count)};
+    if (morsel.rows.size == 0) {
+      return;
+    }
+    ++groups_;
+    const auto ranges = [&](ColumnId column) { return range_of(morsel, column); };
+    for (const Expr& filter : request_.filters) {
+      const RangeVerdict verdict = judge_by_ranges(filter, ranges, context_);
+      if (verdict == RangeVerdict::NonePass) {
+        ++groups_skipped_;
+        return;
+      }
+      morsel.proven.push_back(verdict == RangeVerdict::AllPass);
+    }
+    morsels_.push_back(std::move(morsel));
+  }
+
+  // Only a flat column can be entered in the middle without decoding what lies before.
+  bool can_split(const Morsel& morsel) const {
+    return std::ranges::all_of(request_.columns, [&](const ScanRequest::Column& column) {
+      const FileColumn* stored = morsel.file->columns[column.field];
+      return stored == nullptr || stored->is_flat();
+    });
+  }
+
+  void split_large_morsels() {
+    size_t rows = 0;
+    for (const Morsel& morsel : morsels_) {
+      rows += morsel.rows.size;
+    }
+    const size_t share = std::max(ceil_divide(rows, context_.threads), least_split_rows);
+    for (const Morsel& morsel : std::exchange(morsels_, {})) {
+      const size_t size = morsel.rows.size;
+      const size_t parts =
+          can_split(morsel) ? std::max<size_t>((size + (share / 2)) / share, 1) : 1;
+      const size_t part_size = ceil_divide(size, parts);
+      for (size_t first = 0; first < size; first += part_size) {
+        morsels_.push_back(morsel);
+        morsels_.back().rows = morsel.rows.slice(first, std::min(part_size, size - first));
+      }
+    }
+  }
+
+  bool may_pass_runtime_filters(const Morsel& morsel) const {
+    return std::ranges::all_of(request_.runtime_filters,
+                               [&](const ScanRequest::ColumnFilter& test) {
+                                 return test.filter->may_pass(range_of(morsel, test.column));
+                               });
+  }
+
+  void add_report(const ReadCounters& counters, const SelectiveScan& scan) {
+    std::vector<std::string> names;
+    for (const ScanRequest::Column& column : request_.columns) {
+      names.push_back(set_.schema.fields[column.field].name);
+    }
+    const std::scoped_lock lock(mutex_);
+    // The cursor that read the most knows the filters best.
+    if (counters.bytes_read > counters_.bytes_read) {
+      filter_order_ = scan.describe_filters(names);
+    }
+    counters_.bytes_read += counters.bytes_read;
+    counters_.pages_decoded += counters.pages_decoded;
+    counters_.pages_skipped += counters.pages_skipped;
+  }
+
+  const FileSet& set_;
+  const ScanRequest request_;
+  const QueryContext& context_;
+  std::vector<Morsel> morsels_;
+  size_t files_skipped_ = 0;
+  size_t groups_ = 0;
+  size_t groups_skipped_ = 0;
+
+  std::atomic<size_t> claimed_ = 0;
+  std::atomic<size_t> finished_ = 0;
+  std::atomic<size_t> morsels_skipped_ = 0;
+  std::mutex mutex_;
+  ReadCounters counters_;
+  std::string filter_order_;
+};
+
+class ParquetScan::Cursor final : public BatchCursor {
+ public:
+  explicit Cursor(ParquetScan& source) : source_(source), scan_(source.request_, source.context_) {}
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor() override { source_.add_report(counters_, scan_); }
+
+  std::optional<size_t> next_morsel() override {
+    supplier_.reset();
+    const size_t number = source_.claimed_++;
+    if (number >= source_.morsels_.size()) {
+      return std::nullopt;
+    }
+    const Morsel& morsel = source_.morsels_[number];
+    if (source_.may_pass_runtime_filters(morsel)) {
+      supplier_.emplace(source_.set_, *morsel.file, morsel.row_group, source_.request_,
+                        source_.context_, counters_);
+      scan_.start(*supplier_, morsel.rows.base, morsel.rows.size, morsel.proven);
+    } else {
+      ++source_.morsels_skipped_;
+      ++source_.finished_;
+    }
+    return number;
+  }
+
+  std::optional<Batch> next_batch() override {
+    if (!supplier_) {
+      return std::nullopt;
+    }
+    std::optional<Batch> batch = scan_.next();
+    if (!batch) {
+      supplier_.reset();
+      ++source_.finished_;
+    }
+    return batch;
+  }
+
+ private:
+  ParquetScan& source_;
+  ReadCounters counters_;
+  std::optional<RowGroupSupplier> supplier_;
+  SelectiveScan scan_;
+};
+
+std::unique_ptr<BatchCursor> ParquetScan::open_cursor() {
+  return std::make_unique<Cursor>(*this);
+}
+
+}  // namespace
+
+std::unique_ptr<BatchSource> scan_files(const FileSet& set, ScanRequest request,
+                                        const QueryContext& context) {
+  return std::make_unique<ParquetScan>(set, std::move(request), context);
+}
+
+}  // namespace trawl::pq

@@ -1,0 +1,98 @@
+#include "storage/parquet/parquet_table.h"
+
+#include <array>
+#include <mutex>
+#include <unordered_map>
+
+#include "base/scheduler.h"
+#include "storage/file_system.h"
+#include "storage/parquet/estimates.h"
+#include "storage/parquet/footer_cache.h"
+#include "storage/parquet/parquet_scan.h"
+
+namespace trawl {
+namespace {
+
+constexpr std::array<std::string_view, 3> extensions{".parquet", ".parq", ".pq"};
+
+class ParquetTable final : public TableSource {
+ public:
+  ParquetTable(std::string description, pq::FileSet set)
+      : description_(std::move(description)),
+        set_(std::move(set)),
+        sample_(pq::sample_dictionaries(set_)) {}
+
+  std::string describe() const override { return description_; }
+  const Schema& schema() const override { return set_.schema; }
+  size_t hidden_field_count() const override { return set_.hidden.size(); }
+  std::optional<double> estimated_rows() const override {
+    return static_cast<double>(set_.row_count);
+  }
+
+  ColumnStatistics statistics(size_t field) const override {
+    const std::scoped_lock lock(mutex_);
+    const auto [entry, is_new] = statistics_.try_emplace(field);
+    try {
+      if (is_new) {
+        entry->second = pq::estimate_column(set_, field, sample_);
+      }
+    } catch (const Error&) {
+      // A damaged column is reported by the scan that reads it.
+      return {};
+    }
+    return entry->second;
+  }
+
+  std::unique_ptr<BatchSource> scan(ScanRequest request,
+                                    const QueryContext& context) const override {
+    return pq::scan_files(set_, std::move(request), context);
+  }
+
+ private:
+  std::string description_;
+  pq::FileSet set_;
+  pq::DictionarySample sample_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<size_t, ColumnStatistics> statistics_;
+};
+
+std::shared_ptr<const pq::Footer> read_footer(const std::string& path,
+                                              const ParquetReadOptions& options) {
+  const auto file = open_file(path);
+  // Cached footers have the default types.
+  FooterCache* cache = options.int96_unit ? nullptr : options.footers;
+  auto footer = cache != nullptr ? cache->find(file->identity()) : nullptr;
+  if (!footer) {
+    footer = std::make_shared<const pq::Footer>(*file, options.int96_unit);
+    if (cache != nullptr) {
+      cache->insert(footer);
+    }
+  }
+  return footer;
+}
+
+}  // namespace
+
+TableSourcePtr open_parquet(std::span<const std::string> locations,
+                            const ParquetReadOptions& options, const QueryContext& context) {
+  if (locations.empty()) {
+    throw error(sqlstate::invalid_parameter_value, "the list of Parquet files is empty");
+  }
+  std::vector<std::string> paths;
+  for (const std::string& location : locations) {
+    std::ranges::move(find_files(location, extensions, context), std::back_inserter(paths));
+  }
+  std::vector<std::shared_ptr<const pq::Footer>> footers(paths.size());
+  parallel_for(context, paths.size(), [&](size_t i) {
+    context.cancellation->check();
+    footers[i] = read_footer(paths[i], options);
+  });
+  std::string description = locations.front();
+  if (locations.size() > 1) {
+    description += fmt::format(" and {} more", locations.size() - 1);
+  }
+  return std::make_shared<ParquetTable>(std::move(description),
+                                        pq::unite_files(std::move(footers)));
+}
+
+}  // namespace trawl

@@ -1,0 +1,128 @@
+#include "storage/parquet/row_group_supplier.h"
+
+#include "storage/file_system.h"
+#include "storage/parquet/arrow_reader.h"
+#include "storage/scan/range_filter.h"
+
+namespace trawl::pq {
+namespace {
+
+// What `_pos` or `_row_offset` is for the first row of a row group.
+int64_t first_position(HiddenColumn column, const TableFile& file, size_t row_group) {
+  return file.footer->row_groups()[row_group].first_row +
+         (column == HiddenColumn::RowOffset ? file.first_row : 0);
+}
+
+template <class Action>
+auto naming_the_column(const TableFile& file, const FileColumn& column, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& cause) {
+    rethrow_about(cause, fmt::format(R"(column "{}" of Parquet file "{}")", column.field.name,
+                                     file.footer->identity().path));
+  }
+}
+
+}  // namespace
+
+RowGroupSupplier::RowGroupSupplier(const FileSet& set, const TableFile& file, size_t row_group,
+                                   const ScanRequest& request, const QueryContext& context,
+                                   ReadCounters& counters)
+    : set_(set),
+      file_(file),
+      row_group_(row_group),
+      request_(request),
+      context_(context),
+      counters_(counters),
+      columns_(request.columns.size()) {}
+
+Vector RowGroupSupplier::read(size_t column, const RowSet& rows) {
+  const size_t field = request_.columns[column].field;
+  const Type& type = set_.schema.fields[field].type;
+  const FileColumn* stored = file_.columns[field];
+  if (const auto hidden = set_.hidden_column(field)) {
+    return read_hidden(*hidden, rows);
+  }
+  if (stored == nullptr || stored->field.type.id() == TypeId::Null) {
+    return Vector::nulls(type, rows.size);
+  }
+  if (!input_) {
+    input_ = reopen_file(file_.footer->identity());
+    read_context_.emplace(ReadContext{*input_, context_.memory, counters_});
+  }
+  return naming_the_column(file_, *stored, [&] {
+    OpenColumn& opened = columns_[column];
+    if (!opened.reader) {
+      opened = open(*stored, type);
+    }
+    Vector values = opened.reader->read(rows);
+    return opened.widen ? opened.widen->evaluate({{values}, rows.size}).columns[0] : values;
+  });
+}
+
+Vector RowGroupSupplier::read_hidden(HiddenColumn column, const RowSet& rows) const {
+  if (column == HiddenColumn::File) {
+    return Vector::constant(Value::text(file_.footer->identity().path), rows.size);
+  }
+  const int64_t first = first_position(column, file_, row_group_);
+  Vector result = Vector::allocate(TypeId::Int64, rows.size);
+  auto* positions = result.mutable_values<int64_t>();
+  for (size_t i = 0; i < rows.size; ++i) {
+    positions[i] = first + rows[i];
+  }
+  return result;
+}
+
+RowGroupSupplier::OpenColumn RowGroupSupplier::open(const FileColumn& column, const Type& type) {
+  if (column.why_unreadable) {
+    throw error(sqlstate::feature_not_supported, "{}", *column.why_unreadable);
+  }
+  OpenColumn opened;
+  if (column.leaf) {
+    const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, column.leaf->index);
+    opened.reader = column.is_flat()
+                        ? make_flat_reader(*read_context_, chunk, *column.leaf)
+                        : make_list_reader(*read_context_, chunk, *column.leaf, column.field.type);
+  } else {
+    opened.reader = make_arrow_reader(*read_context_, *file_.footer, row_group_, column);
+  }
+  if (column.field.type != type) {
+    const ColumnId id{};
+    const Expr cast = make_cast(make_column(id, column.field.type), type);
+    opened.widen.emplace(std::span(&cast, 1), Layout(&id, 1), context_);
+  }
+  return opened;
+}
+
+double RowGroupSupplier::row_bytes(size_t column) const {
+  const FileColumn* stored = file_.columns[request_.columns[column].field];
+  if (stored == nullptr) {
+    return 0;
+  }
+  return naming_the_column(file_, *stored,
+                           [&] { return file_.footer->bytes_per_row(row_group_, *stored); });
+}
+
+ValueRange range_in_row_group(const FileSet& set, const TableFile& file, size_t row_group,
+                              const RowSet& rows, size_t field, const QueryContext& context) {
+  const auto hidden = set.hidden_column(field);
+  if (hidden == HiddenColumn::File) {
+    const Value path = Value::text(file.footer->identity().path);
+    return {path, path, /*may_have_nulls=*/false};
+  }
+  if (hidden) {
+    const int64_t first = first_position(*hidden, file, row_group);
+    return {Value::bigint(first + rows.front()), Value::bigint(first + rows.back()),
+            /*may_have_nulls=*/false};
+  }
+  const FileColumn* column = file.columns[field];
+  if (column == nullptr) {
+    return {.may_have_values = false};
+  }
+  ValueRange range = naming_the_column(
+      file, *column, [&] { return file.footer->value_range(row_group, *column); });
+  const Type& type = set.schema.fields[field].type;
+  return column->field.type == type ? range : cast_range(std::move(range), type, context);
+}
+
+}  // namespace trawl::pq

@@ -1,0 +1,50 @@
+// The columns of a scan in one row group: stored, missing or hidden, and in the table's types.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "expr/evaluator.h"
+#include "storage/parquet/file_set.h"
+#include "storage/scan/selective_scan.h"
+
+namespace trawl::pq {
+
+// Rows count from the start of the row group. Nothing is opened before it is read.
+class RowGroupSupplier final : public ColumnSupplier {
+ public:
+  // All arguments outlive the supplier.
+  RowGroupSupplier(const FileSet& set, const TableFile& file, size_t row_group,
+                   const ScanRequest& request, const QueryContext& context, ReadCounters& counters);
+
+  Vector read(size_t column, const RowSet& rows) override;
+  double row_bytes(size_t column) const override;
+
+ private:
+  struct OpenColumn {
+    std::unique_ptr<ColumnReader> reader;
+    // Set where the file's type is narrower than the table's.
+    std::optional<Evaluator> widen;
+  };
+
+  Vector read_hidden(HiddenColumn column, const RowSet& rows) const;
+  OpenColumn open(const FileColumn& column, const Type& type);
+
+  const FileSet& set_;
+  const TableFile& file_;
+  size_t row_group_;
+  const ScanRequest& request_;
+  const QueryContext& context_;
+  ReadCounters& counters_;
+  std::shared_ptr<const InputFile> input_;
+  std::optional<ReadContext> read_context_;
+  std::vector<OpenColumn> columns_;
+};
+
+// What is certain of a field in `rows` of a row group.
+ValueRange range_in_row_group(const FileSet& set, const TableFile& file, size_t row_group,
+                              const RowSet& rows, size_t field, const QueryContext& context);
+
+}  // namespace trawl::pq

@@ -1,0 +1,205 @@
+#include "storage/scan/selective_scan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/scan/code_kernels.h"
+#include "storage/scan/filter_steps.h"
+
+namespace trawl {
+namespace {
+
+// A window's codes and selections should stay in the second-level cache.
+constexpr size_t most_batches_per_window = 8;
+// Wide rows, such as embeddings and documents, come in smaller batches.
+constexpr double most_batch_bytes = 4 << 20;
+
+size_t rows_within_budget(double row_bytes, size_t most) {
+  const double rows = most_batch_bytes / std::max(row_bytes, 1.0);
+  return std::clamp<size_t>(static_cast<size_t>(rows), 1, most);
+}
+
+// As Vector::flatten(), with SIMD where there are no NULLs to carry along.
+Vector look_up(const Vector& coded) {
+  const Vector& dictionary = *coded.dictionary();
+  if (dictionary.may_have_nulls() || dictionary.type().is_nested()) {
+    return coded.flatten();
+  }
+  Vector flat = Vector::allocate(coded.type(), coded.size());
+  gather_values(dictionary.values<std::byte>(), dictionary.size(),
+                value_size(coded.type().physical()), {coded.codes(), coded.size()},
+                flat.mutable_values<std::byte>());
+  flat.keep_alive(dictionary.strings());
+  return flat;
+}
+
+}  // namespace
+
+SelectiveScan::SelectiveScan(const ScanRequest& request, const QueryContext& context)
+    : request_(request),
+      context_(context),
+      steps_(std::make_unique<FilterSteps>(request, context)),
+      held_(request.columns.size()),
+      passed_on_(request.output_count) {}
+
+SelectiveScan::~SelectiveScan() = default;
+
+void SelectiveScan::start(ColumnSupplier& supplier, int64_t first, size_t count,
+                          const std::vector<bool>& proven) {
+  supplier_ = &supplier;
+  window_start_ = first;
+  end_ = first + static_cast<int64_t>(count);
+  window_size_ = 0;
+  live_count_ = 0;
+  emitted_ = 0;
+
+  std::vector<double> row_bytes;
+  double output_bytes = 0;
+  for (size_t column = 0; column < request_.columns.size(); ++column) {
+    row_bytes.push_back(supplier.row_bytes(column));
+    output_bytes += column < request_.output_count ? row_bytes.back() : 0;
+  }
+  largest_batch_ = rows_within_budget(output_bytes, 2 * context_.batch_size);
+  largest_window_ = rows_within_budget(steps_->filtered_bytes(row_bytes),
+                                       most_batches_per_window * context_.batch_size);
+  steps_->prepare(proven, std::move(row_bytes));
+}
+
+std::optional<Batch> SelectiveScan::next() {
+  while (emitted_ == live_count_) {
+    window_start_ += static_cast<int64_t>(std::exchange(window_size_, 0));
+    std::ranges::fill(held_, Held{});
+    if (window_start_ == end_) {
+      return std::nullopt;
+    }
+    context_.cancellation->check();
+    filter_window();
+  }
+  size_t count = std::min(live_count_ - emitted_, largest_batch_);
+  if (request_.limit && *request_.limit > returned_) {
+    count = std::min<uint64_t>(count, *request_.limit - returned_);
+  }
+  returned_ += count;
+  return read_output(count);
+}
+
+size_t SelectiveScan::choose_window() const {
+  const double wanted = static_cast<double>(context_.batch_size) / std::max(survival_, 1e-3);
+  // Whole batches keep the decoders' runs aligned.
+  const size_t rounded = static_cast<size_t>(wanted) / context_.batch_size * context_.batch_size;
+  return std::min({rounded, largest_window_, static_cast<size_t>(end_ - window_start_)});
+}
+
+void SelectiveScan::filter_window() {
+  window_size_ = choose_window();
+  live_count_ = window_size_;
+  emitted_ = 0;
+  const auto order = steps_->plan_window();
+  for (size_t column = 0; column < request_.output_count; ++column) {
+    held_[column].remaining_uses = 1;
+  }
+  for (const FilterStep* step : order) {
+    for (const size_t column : step->columns()) {
+      ++held_[column].remaining_uses;
+    }
+  }
+  for (FilterStep* step : order) {
+    if (live_count_ > 0) {
+      run_step(*step);
+    }
+  }
+  survival_ =
+      (survival_ + (static_cast<double>(live_count_) / static_cast<double>(window_size_))) / 2;
+}
+
+void SelectiveScan::run_step(FilterStep& step) {
+  Batch input{.size = live_count_};
+  for (const size_t column : step.columns()) {
+    Vector& values = live_values(column);
+    if (values.is_dictionary() && !step.has_tested(*values.dictionary())) {
+      const bool per_entry =
+          step.columns().size() == 1 || values.type().physical() == PhysicalType::String;
+      if (!per_entry || !dictionary_pays(values)) {
+        values = look_up(values);
+      }
+    }
+    input.columns.push_back(values);
+    --held_[column].remaining_uses;
+  }
+  keep(step.select(input));
+}
+
+// Whether work per entry is clearly less than work per row, over the rows still to come.
+bool SelectiveScan::dictionary_pays(const Vector& coded) const {
+  constexpr size_t negligible_entries = 256;
+  const size_t entries = coded.dictionary()->size();
+  const size_t expected_rows = (end_ - window_start_) * live_count_ / window_size_;
+  return entries <= negligible_entries || 3 * entries <= 2 * expected_rows;
+}
+
+Vector& SelectiveScan::live_values(size_t column) {
+  Held& held = held_[column];
+  const bool all_alive = live_count_ == window_size_;
+  if (!held.is_read) {
+    held.values = supplier_->read(column, live_rows());
+    held.is_read = true;
+  } else if (held.is_whole_window && !all_alive) {
+    held.values = held.values.take(live_.first(live_count_));
+  }
+  held.is_whole_window = all_alive;
+  return held.values;
+}
+
+// `passed` are positions among the live rows.
+void SelectiveScan::keep(Rows passed) {
+  if (passed.size() == live_count_) {
+    return;
+  }
+  if (live_count_ == window_size_) {
+    live_.clear();
+    live_.append(passed);
+  } else {
+    Array<Row> survivors(passed.size());
+    gather_values(reinterpret_cast<const std::byte*>(live_.data()), live_count_, sizeof(Row),
+                  passed, reinterpret_cast<std::byte*>(survivors.data()));
+    live_ = std::move(survivors);
+  }
+  live_count_ = passed.size();
+  for (Held& held : held_) {
+    if (held.is_read && !held.is_whole_window && held.remaining_uses > 0 && !passed.empty()) {
+      held.values = held.values.take(passed);
+    }
+  }
+}
+
+RowSet SelectiveScan::live_rows() const {
+  return live_count_ == window_size_ ? RowSet::range(window_start_, window_size_)
+                                     : RowSet::of(window_start_, live_.first(live_count_));
+}
+
+Batch SelectiveScan::read_output(size_t count) {
+  const RowSet rows = live_rows().slice(emitted_, count);
+  Batch batch{.size = count};
+  batch.columns.reserve(request_.output_count);
+  for (size_t column = 0; column < request_.output_count; ++column) {
+    Vector values = held_[column].is_read ? live_values(column).slice(emitted_, count)
+                                          : supplier_->read(column, rows);
+    // Operators compute on numbers faster than they follow codes.
+    if (values.is_dictionary() && &values.base() != passed_on_[column].get()) {
+      if (values.type().physical() == PhysicalType::String && dictionary_pays(values)) {
+        passed_on_[column] = values.dictionary();
+      } else {
+        values = look_up(values);
+      }
+    }
+    batch.columns.push_back(std::move(values));
+  }
+  emitted_ += count;
+  return batch;
+}
+
+std::string SelectiveScan::describe_filters(const std::vector<std::string>& column_names) const {
+  return steps_->describe(column_names);
+}
+
+}  // namespace trawl
