@@ -43,6 +43,15 @@ struct Mention {
   size_t offset = 0;
 };
 
+// A use of score(), or of score(alias) for the table with these columns.
+struct Score {
+  Column column;
+  std::optional<ColumnSet> table;
+  size_t offset = 0;
+  // What it ranks, once the block's input has the column.
+  std::vector<Expr> texts;
+};
+
 struct Block {
   // The one being bound.
   Clause clause = Clause::From;
@@ -52,6 +61,7 @@ struct Block {
   Plan input;
   // The conjuncts of every ON and of WHERE.
   std::vector<Expr> conditions;
+  std::vector<Score> scores;
 
   std::vector<Output> outputs;
   std::vector<plan::AggregateCall> aggregates;

@@ -78,9 +78,9 @@ Expr apply_operator(ExprBinder& binder, std::string_view symbol, std::vector<Exp
   return binder.call(symbol, std::move(operands));
 }
 
-Expr bind_call(ExprBinder& binder, const syntax::Call& call) {
+Expr bind_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
   if (is_text_search_function(call.name)) {
-    return bind_text_search_function(binder, call);
+    return bind_text_search_function(binder, call, offset);
   }
   reject_named_arguments(call);
   if (call.over || is_window_function(call.name)) {

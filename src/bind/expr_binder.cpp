@@ -48,7 +48,7 @@ Expr bind_node(ExprBinder& binder, const syntax::Expr& expression) {
           [&](const syntax::Subquery& node) { return bind_subquery(binder, node); },
           [&](const syntax::Case& node) { return bind_case(binder, node); },
           [&](const syntax::Cast& node) { return bind_cast(binder, node); },
-          [&](const syntax::Call& node) { return bind_call(binder, node); },
+          [&](const syntax::Call& node) { return bind_call(binder, node, expression.offset); },
           [&](const syntax::ListLiteral& node) {
             return binder.make_list(binder.bind_all(node.elements));
           },

@@ -108,7 +108,7 @@ std::optional<Expr> bind_conditional_call(ExprBinder& binder, const syntax::Call
 // call.cpp
 Expr bind_operator(ExprBinder& binder, const syntax::Operator& operation);
 Expr apply_operator(ExprBinder& binder, std::string_view symbol, std::vector<Expr> operands);
-Expr bind_call(ExprBinder& binder, const syntax::Call& call);
+Expr bind_call(ExprBinder& binder, const syntax::Call& call, size_t offset);
 std::vector<Expr> bind_arguments(ExprBinder& binder, const syntax::Call& call);
 plan::AggregateCall make_aggregate_call(StatementState& state, const AggregateFunction& function,
                                         std::vector<Expr> arguments);

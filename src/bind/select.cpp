@@ -22,6 +22,7 @@
 #include "bind/query.h"
 #include "bind/row_limit.h"
 #include "bind/select_list.h"
+#include "bind/text_search.h"
 
 namespace trawl::binding {
 namespace {
@@ -140,6 +141,24 @@ Plan keep_first_of_each(StatementState& state, Plan rows, std::vector<Expr> keys
                                                     make_literal(Value::bigint(1)))});
 }
 
+// Further keys for the ORDER BY of a search, as columns of `projection`.
+std::vector<SortKey> order_search_ties(Block& block, const Clauses& clauses,
+                                       Projection& projection) {
+  if (clauses.grouped || clauses.distinct || !block.aggregates.empty()) {
+    return {};
+  }
+  std::vector<Expr> keys;
+  for (const Key& key : clauses.order) {
+    keys.push_back(key.output != nullptr ? key.output->value : key.value);
+  }
+  std::vector<SortKey> ties;
+  for (const Expr& address : search_tie_breakers(block, keys)) {
+    const size_t index = projection.index_of({.value = address});
+    ties.push_back({projection.columns[index].column.reference()});
+  }
+  return ties;
+}
+
 BoundQuery finish(ExprBinder& binder, const syntax::Query& query, Clauses clauses) {
   StatementState& state = binder.state();
   Block& block = binder.block();
@@ -158,6 +177,7 @@ BoundQuery finish(ExprBinder& binder, const syntax::Query& query, Clauses clause
     const size_t index = projection.index_of(key);
     distinct_on.push_back(projection.columns[index].column.reference());
   }
+  const std::vector<SortKey> ties = order_search_ties(block, clauses, projection);
 
   Plan plan = compute(state, block, clauses, std::move(projection.columns));
   if (clauses.distinct) {
@@ -168,6 +188,7 @@ BoundQuery finish(ExprBinder& binder, const syntax::Query& query, Clauses clause
   for (const size_t index : order_columns) {
     order.push_back(make_sort_key(columns[index].reference(), query.order_by[order.size()]));
   }
+  order.insert(order.end(), ties.begin(), ties.end());
   if (!distinct_on.empty()) {
     plan = at_offset(clauses.distinct_on[0].offset, [&] {
       return keep_first_of_each(state, std::move(plan), std::move(distinct_on), order);
@@ -195,10 +216,7 @@ BoundQuery bind_select(StatementState& state, const syntax::Query& query,
   const Scope scope{outer, &block, std::move(from.names)};
   ExprBinder binder(state, scope);
 
-  std::vector<Expr> where = bind_filter(binder, select.where, Clause::Where);
-  block.conditions.insert(block.conditions.end(), where.begin(), where.end());
-  block.input = block.filter(std::move(block.input), std::move(where));
-
+  apply_where(binder, bind_filter(binder, select.where, Clause::Where));
   bind_select_list(binder, select.items);
   Clauses clauses{.distinct = select.distinct, .group_keys = bind_group_keys(binder, select)};
   clauses.grouped = !select.group_by.empty() || !clauses.group_keys.empty() || select.having;

@@ -1,21 +1,261 @@
 #include "bind/text_search.h"
 
-namespace trawl::binding {
+#include <algorithm>
+#include <utility>
 
-bool is_text_match(const syntax::Operator& operation) {
-  return operation.symbol == "@@@" || operation.symbol == "&&&";
+#include "base/names.h"
+#include "bind/lineage.h"
+
+namespace trawl::binding {
+namespace {
+
+bool is_call_of(const Expr& expression, std::initializer_list<std::string_view> names) {
+  const auto* call = expression.as<expr::Call>();
+  return call != nullptr && std::ranges::find(names, call->function->name) != names.end();
 }
 
-Expr bind_text_match(ExprBinder& /*binder*/, const syntax::Operator& operation) {
-  throw error(sqlstate::feature_not_supported, "operator {} is not supported", operation.symbol);
+// The arguments of a text predicate are its texts, then its query.
+std::span<const Expr> texts_of(const Expr& predicate) {
+  return std::span(predicate.arguments()).first(predicate.arguments().size() - 1);
+}
+
+// NOT p, p = false, p IS NOT TRUE and their kin.
+bool negates_its_argument(const Expr& expression) {
+  const auto* compare = expression.as<expr::Compare>();
+  if (compare == nullptr) {
+    return expression.is<expr::Not>();
+  }
+  const bool unequal = compare->op == CompareOp::NotEqual || compare->op == CompareOp::Distinct;
+  const Expr negating = make_boolean(unequal);
+  return std::ranges::find(expression.arguments(), negating) != expression.arguments().end();
+}
+
+void collect_positive_predicates(const Expr& condition, bool negated, std::vector<Expr>& found) {
+  if (is_call_of(condition, {"@@@", "&&&"})) {
+    if (!negated) {
+      found.push_back(condition);
+    }
+  } else if (!condition.is<expr::IsNull>()) {
+    for (const Expr& argument : condition.arguments()) {
+      collect_positive_predicates(argument, negated != negates_its_argument(condition), found);
+    }
+  }
+}
+
+// Those that count towards `score`. One in the ON of a semi or anti join may be about rows that are
+// gone, and then does not.
+std::vector<Expr> scored_predicates(Block& block, const Score& score) {
+  std::vector<Expr> predicates;
+  for (const Expr& condition : block.conditions) {
+    collect_positive_predicates(condition, false, predicates);
+  }
+  block.input = block.steps.attach(std::move(block.input), predicates);
+  ColumnSet visible = free_columns(block.input);
+  visible.insert(block.input.column_set());
+  std::erase_if(predicates, [&](const Expr& predicate) {
+    return !visible.contains_all(referenced_columns(predicate)) ||
+           (score.table && !score.table->intersects(referenced_columns(texts_of(predicate))));
+  });
+  return predicates;
+}
+
+// A plan whose one column holds the documents that `text` is ranked among.
+Plan corpus_of(StatementState& state, const Plan& input, const Expr& text) {
+  const std::optional<BaseColumn> base = find_base_column(input, text);
+  const Assignment document{state.make_column(TypeId::Text, "document"),
+                            base ? base->column.reference() : text};
+  const Plan rows = base ? base->scan : find_provider(input, referenced_columns(text));
+  return state.copy(Plan(plan::Project{{document}}, {rows}));
+}
+
+Expr join_statistics(StatementState& state, Plan& input, const Expr& text, const Expr& query) {
+  const Plan corpus = corpus_of(state, input, text);
+  const plan::AggregateCall call = make_aggregate_call(
+      state, *find_aggregate_function("bm25_statistics"), {corpus.columns()[0].reference(), query});
+  const Plan statistics(plan::Aggregate{.calls = {call}}, {corpus});
+  input = Plan(plan::DependentJoin{{JoinKind::Single}}, {input, statistics});
+  return call.column.reference();
+}
+
+// 0 for a row that does not match.
+Expr score_predicate(StatementState& state, Plan& input, const Expr& predicate) {
+  const Expr& query = predicate.arguments().back();
+  std::vector<Expr> arguments;
+  for (const Expr& text : texts_of(predicate)) {
+    arguments.push_back(text);
+    arguments.push_back(join_statistics(state, input, text, query));
+  }
+  arguments.push_back(query);
+  const Expr score = make_call("bm25", std::move(arguments));
+  const Expr zero = make_literal(Value::floating(TypeId::Float64, 0));
+  return is_call_of(predicate, {"&&&"}) ? make_case({predicate, score, zero}) : score;
+}
+
+// Whether no outer join padded all the searched tables. Empty if that always holds.
+std::optional<Expr> has_searched_row(StatementState& state, Plan& input,
+                                     const ColumnSet& searched) {
+  Plan marked = input;
+  std::vector<Expr> present;
+  for (const ColumnId column : searched) {
+    ExtendedPlan extended = expose_padding(marked, column, state.ids());
+    if (extended.added.empty()) {
+      return std::nullopt;
+    }
+    marked = std::move(extended.plan);
+    present.push_back(make_is_not_null(extended.added[0].reference()));
+  }
+  input = std::move(marked);
+  return present.empty() ? std::nullopt : std::optional(make_or(std::move(present)));
+}
+
+void define_score(StatementState& state, Block& block, Score& score) {
+  const std::vector<Expr> predicates = scored_predicates(block, score);
+  if (predicates.empty()) {
+    throw error(sqlstate::invalid_column_reference, "score() has no text predicate{} to rank by",
+                score.table ? " on this table" : "")
+        .with_hint(
+            "Put one such as body @@@ 'words', not negated, in the WHERE or ON of the same SELECT.")
+        .at(score.offset);
+  }
+  std::optional<Expr> sum;
+  for (const Expr& predicate : predicates) {
+    const Expr term = score_predicate(state, block.input, predicate);
+    sum = sum ? make_call("+", {*sum, term}) : term;
+    std::ranges::copy(texts_of(predicate), std::back_inserter(score.texts));
+  }
+  if (const auto present = has_searched_row(state, block.input, referenced_columns(score.texts))) {
+    sum = make_case({*present, *sum, make_literal(Value::null(TypeId::Float64))});
+  }
+  block.input = make_extension(std::move(block.input), {{score.column, *sum}});
+}
+
+// The columns of the table that score(alias) names. Empty for score().
+std::optional<ColumnSet> scored_table(const Names& names, const syntax::Call& call) {
+  if (call.arguments.empty() && !call.star) {
+    return std::nullopt;
+  }
+  const auto* alias =
+      call.arguments.size() == 1 ? call.arguments[0].value->as<syntax::ColumnName>() : nullptr;
+  if (alias == nullptr || alias->parts.size() != 1) {
+    throw error(sqlstate::undefined_function, "score() takes no argument, or the name of a table");
+  }
+  const NamedTable* table = names.find_table(alias->parts[0]);
+  if (table == nullptr) {
+    std::vector<std::string> known;
+    std::ranges::transform(names.tables, std::back_inserter(known), &NamedTable::name);
+    throw error(sqlstate::undefined_table, "score() names \"{}\", which is no table in FROM",
+                alias->parts[0])
+        .with_hint(suggest_name(alias->parts[0], known));
+  }
+  ColumnSet columns;
+  for (const NamedColumn& column : table->columns) {
+    columns.insert(referenced_columns(column.value));
+  }
+  return columns;
+}
+
+// The texts and vectors that `key` ranks.
+void collect_searched(const Block& block, const Expr& key, std::vector<Expr>& searched) {
+  if (is_call_of(key, {"<->", "<=>", "<#>"})) {
+    std::ranges::copy(key.arguments(), std::back_inserter(searched));
+  }
+  for (const Score& score : block.scores) {
+    if (key == score.column.reference()) {
+      std::ranges::copy(score.texts, std::back_inserter(searched));
+    }
+  }
+  for (const Expr& argument : key.arguments()) {
+    collect_searched(block, argument, searched);
+  }
+}
+
+bool has_join(const Plan& plan) {
+  return plan.is<plan::Join>() || plan.is<plan::DependentJoin>() ||
+         std::ranges::any_of(plan.inputs(), has_join);
+}
+
+}  // namespace
+
+bool is_text_match(const syntax::Operator& operation) {
+  return (operation.symbol == "@@@" || operation.symbol == "&&&") && operation.operands.size() == 2;
+}
+
+Expr bind_text_match(ExprBinder& binder, const syntax::Operator& operation) {
+  std::vector<Expr> arguments = binder.bind_row(*operation.operands[0]);
+  arguments.push_back(binder.bind(*operation.operands[1]));
+  return binder.call(operation.symbol, std::move(arguments));
 }
 
 bool is_text_search_function(std::string_view name) {
   return name == "score";
 }
 
-Expr bind_text_search_function(ExprBinder& /*binder*/, const syntax::Call& call) {
-  throw error(sqlstate::feature_not_supported, "function {} is not supported", call.name);
+Expr bind_text_search_function(ExprBinder& binder, const syntax::Call& call, size_t offset) {
+  Block& block = binder.block();
+  if (block.clause != Clause::Where && block.clause != Clause::GroupBy &&
+      !follows_grouping(block.clause)) {
+    throw error(sqlstate::invalid_column_reference, "score() is not allowed in {}",
+                to_string(block.clause));
+  }
+  if (call.over || call.filter || call.distinct || !call.order_by.empty()) {
+    throw error(sqlstate::wrong_object_type, "score() is no aggregate or window function");
+  }
+  std::optional<ColumnSet> table = scored_table(binder.scope().names, call);
+  auto score = std::ranges::find(block.scores, table, &Score::table);
+  if (score == block.scores.end()) {
+    const Column column = binder.state().make_column(TypeId::Float64, "score");
+    score = block.scores.insert(score, {column, std::move(table), offset});
+    // In WHERE, the predicates may be yet to come.
+    if (block.clause != Clause::Where) {
+      define_score(binder.state(), block, *score);
+    }
+  }
+  if (follows_grouping(block.clause) && !block.inside_aggregate) {
+    block.mentions.push_back({score->column.reference(), "score()", offset});
+  }
+  return score->column.reference();
+}
+
+void apply_where(ExprBinder& binder, std::vector<Expr> conjuncts) {
+  Block& block = binder.block();
+  block.conditions.insert(block.conditions.end(), conjuncts.begin(), conjuncts.end());
+  std::vector<Expr> before_scores;
+  std::vector<Expr> after_scores;
+  for (Expr& conjunct : conjuncts) {
+    const bool uses_score = std::ranges::any_of(block.scores, [&](const Score& score) {
+      return block.steps.dependencies({&conjunct, 1}).contains(score.column.id);
+    });
+    const bool guarded =
+        !after_scores.empty() && (conjunct.can_fail() || block.steps.needs_any(conjunct));
+    (uses_score || guarded ? after_scores : before_scores).push_back(std::move(conjunct));
+  }
+  block.input = block.filter(std::move(block.input), std::move(before_scores));
+  for (Score& score : block.scores) {
+    define_score(binder.state(), block, score);
+  }
+  block.input = block.filter(std::move(block.input), std::move(after_scores));
+}
+
+std::vector<Expr> search_tie_breakers(Block& block, std::span<const Expr> sort_keys) {
+  std::vector<Expr> searched;
+  for (const Expr& key : sort_keys) {
+    collect_searched(block, key, searched);
+  }
+  // Sorting is stable, so only a join can disturb the order of a table's rows.
+  if (searched.empty() || !has_join(block.input)) {
+    return {};
+  }
+  auto [input, addresses] = expose_row_addresses(block.input);
+  block.input = std::move(input);
+  std::ranges::stable_partition(addresses, [&](const Column& address) {
+    return std::ranges::any_of(searched, [&](const Expr& value) {
+      const std::optional<BaseColumn> base = find_base_column(block.input, value);
+      return base && base->scan.column_set().contains(address.id);
+    });
+  });
+  std::vector<Expr> keys;
+  std::ranges::transform(addresses, std::back_inserter(keys), &Column::reference);
+  return keys;
 }
 
 }  // namespace trawl::binding

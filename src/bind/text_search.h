@@ -1,7 +1,15 @@
 // Binds the text predicates `@@@` and `&&&`, and score().
 //
-// WHERE is in the plan before any later clause is bound. So a call in the select list finds the
-// block's predicates in Block::conditions and its plan in Block::input, which it may replace.
+// A score is a column of the block's input, computed above FROM and the predicates:
+//
+//   Project  score = bm25(body, statistics, query)
+//     DependentJoin Single
+//       FROM and WHERE
+//       Aggregate  statistics = bm25_statistics(body', query)
+//         Scan     body'
+//
+// The second scan has none of the query's filters. A query that is a column makes the aggregate a
+// correlated subquery like any other.
 
 #pragma once
 
@@ -13,6 +21,13 @@ bool is_text_match(const syntax::Operator& operation);
 Expr bind_text_match(ExprBinder& binder, const syntax::Operator& operation);
 
 bool is_text_search_function(std::string_view name);
-Expr bind_text_search_function(ExprBinder& binder, const syntax::Call& call);
+Expr bind_text_search_function(ExprBinder& binder, const syntax::Call& call, size_t offset);
+
+// Puts WHERE on the block's input, with the scores that it uses below the conjuncts that use them.
+void apply_where(ExprBinder& binder, std::vector<Expr> conjuncts);
+
+// If `sort_keys` rank by a score or a distance: the row addresses that order their ties, that of
+// the searched table first. The block's input then has them.
+std::vector<Expr> search_tie_breakers(Block& block, std::span<const Expr> sort_keys);
 
 }  // namespace trawl::binding
