@@ -74,14 +74,15 @@ class Lowering {
     return sinks;
   }
 
-  // Readies `stream` for a consumer of the present node's own, in place of drain().
-  void attribute(Stream& stream);
-  // Adds a line to EXPLAIN ANALYZE for the node that is being lowered.
+  // Null unless the run is profiled.
+  Profile* profile() { return profile_; }
   bool is_profiled() const { return profile_ != nullptr; }
+  // Adds a line to EXPLAIN ANALYZE for the node that is being lowered.
   void note(std::string name, std::string value);
 
  private:
   Stream dispatch(const Plan& plan, const Demand& demand);
+  void attribute(Stream& stream);
   void drain_into(Stream stream, const std::function<Sink&(size_t thread)>& make_sink);
 
   const QueryContext& context_;

@@ -1,0 +1,112 @@
+#include "exec/aggregate/partial_aggregate.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "column/hashing.h"
+#include "column/vector_builder.h"
+
+namespace trawl {
+namespace {
+
+// Sizes are counted in batches, so that a small batch size takes small inputs down every path.
+constexpr size_t table_batches = 32;
+constexpr size_t run_batches = 16;
+constexpr size_t dense_capacity_factor = 8;
+constexpr size_t greatest_capacity = size_t{1} << 27U;
+
+// Runs hold this many groups per distinct key before the table grows.
+constexpr double tolerated_repetition = 1.5;
+// Above this many groups per row, looking keys up does not pay.
+constexpr double useless_reduction = 0.9;
+
+size_t partition_of(uint64_t hash) {
+  return hash / (UINT64_MAX / aggregate_partitions + 1);
+}
+
+void reorder(std::vector<Vector>& columns, Rows order, const AccountPtr& account) {
+  for (Vector& column : columns) {
+    VectorBuilder builder(column.type(), account);
+    builder.append(column, order);
+    column = builder.finish();
+  }
+}
+
+}  // namespace
+
+PartialAggregate::PartialAggregate(const AggregateShape& shape, const QueryContext& context)
+    : shape_(shape),
+      context_(context),
+      groups_(std::make_unique<Groups>(shape, make_group_table(shape.keys, 0, context.memory),
+                                       context)),
+      // A thread that works alone has nothing to merge, so partitioning would be pure cost.
+      capacity_(context.threads == 1 ? greatest_capacity : table_batches * context.batch_size) {}
+
+std::span<const GroupId> PartialAggregate::assign(const Batch& keys) {
+  if (is_full()) {
+    const size_t groups = groups_->size();
+    set_groups_aside();
+    groups_ = std::make_unique<Groups>(shape_, choose_next_table(groups), context_);
+    rows_in_table_ = 0;
+  }
+  rows_in_table_ += keys.size;
+  return groups_->assign(keys);
+}
+
+bool PartialAggregate::is_full() const {
+  return groups_->size() >= capacity_ * (groups_->is_dense() ? dense_capacity_factor : 1);
+}
+
+std::unique_ptr<GroupTable> PartialAggregate::choose_next_table(size_t groups) {
+  const double distinct = keys_in_runs_.estimate();
+  if (static_cast<double>(groups_in_runs_) > tolerated_repetition * distinct) {
+    capacity_ = std::max(capacity_, std::min(static_cast<size_t>(2 * distinct), greatest_capacity));
+  } else if (static_cast<double>(groups) >
+             useless_reduction * static_cast<double>(rows_in_table_)) {
+    return make_appending_table(context_.memory);
+  }
+  return make_group_table(shape_.keys, groups + (2 * context_.batch_size), context_.memory);
+}
+
+std::vector<PartitionedRun> PartialAggregate::release_runs() {
+  set_groups_aside();
+  return std::move(runs_);
+}
+
+void PartialAggregate::set_groups_aside() {
+  groups_->seal();
+  const size_t size = groups_->size();
+  const size_t runs = std::max<size_t>(size / (run_batches * context_.batch_size), 1);
+  const size_t run_size = ceil_divide(size, runs);
+  for (size_t first = 0; first < size; first += run_size) {
+    context_.cancellation->check();
+    add_run(groups_->export_rows(first, std::min(run_size, size - first)));
+  }
+  groups_in_runs_ += size;
+  groups_.reset();
+}
+
+// A counting sort, which keeps the order of a key's groups.
+void PartialAggregate::add_run(const GroupRows& rows) {
+  Array<uint64_t> hashes(rows.size(), context_.memory);
+  hash_rows(rows.keys.columns, rows.size(), hashes.data());
+  keys_in_runs_.add(hashes);
+
+  PartitionedRun& run = runs_.emplace_back(rows);
+  for (const uint64_t hash : hashes) {
+    ++run.starts[partition_of(hash) + 1];
+  }
+  std::partial_sum(run.starts.begin(), run.starts.end(), run.starts.begin());
+  auto next = run.starts;
+  Array<Row> order(rows.size(), context_.memory);
+  for (Row row = 0; row < rows.size(); ++row) {
+    order[next[partition_of(hashes[row])]++] = row;
+  }
+
+  reorder(run.rows.keys.columns, order, context_.memory);
+  for (std::vector<Vector>& states : run.rows.states) {
+    reorder(states, order, context_.memory);
+  }
+}
+
+}  // namespace trawl

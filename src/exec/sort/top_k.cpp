@@ -1,0 +1,145 @@
+// Each thread keeps candidates, and cuts them back to the best k whenever it has twice as many.
+// That is a heap's work at a constant cost per row, and in batches. The k-th row then bars all
+// later rows that are no better, and its first key bars other threads' rows and the scan's too.
+
+#include "exec/sort/top_k.h"
+
+#include "column/selection.h"
+#include "exec/batch_builder.h"
+#include "exec/sort/radix_sort.h"
+#include "exec/sort/sorted_rows.h"
+#include "exec/sort/threshold.h"
+
+namespace trawl {
+namespace {
+
+// Adds a last column to its rows: their morsel's position, which breaks ties between threads.
+class Candidates final : public Sink {
+ public:
+  Candidates(std::span<const SortColumn> keys, size_t count, Threshold& threshold,
+             const QueryContext& context)
+      : keys_(keys),
+        count_(count),
+        threshold_(threshold),
+        context_(context),
+        rows_(context.memory) {
+    context_.threads = 1;
+  }
+
+  void consume(Batch batch, MorselPosition position) override {
+    selected_.resize(batch.size);
+    keep(batch, threshold_.select(batch.columns[keys_.front().position], selected_.data()));
+    if (batch.size > 0 && last_) {
+      keep(batch, select_before_last(batch));
+    }
+    if (batch.size == 0) {
+      return;
+    }
+    batch.columns.push_back(
+        Vector::constant(Value::bigint(static_cast<int64_t>(position)), batch.size));
+    if (batch.size / 2 > count_) {
+      for (const SortColumn& key : keys_) {
+        batch.columns[key.position] = batch.columns[key.position].flatten();
+      }
+      rows_.append(batch, sort_rows(batch, keys_, context_, count_));
+    } else {
+      rows_.append(batch);
+    }
+    if (rows_.size() / 2 >= count_ || (!last_ && rows_.size() >= count_ && is_small())) {
+      cut_back();
+    }
+  }
+
+  Batch finish() { return rows_.finish(); }
+
+ private:
+  bool is_small() const { return count_ <= context_.batch_size; }
+
+  void keep(Batch& batch, size_t selected) const {
+    if (selected < batch.size) {
+      batch = selected == 0 ? Batch{} : batch.take(selected_.first(selected));
+    }
+  }
+
+  // A row that ties on every key came later, and so loses.
+  size_t select_before_last(const Batch& batch) {
+    Array<uint8_t> before;
+    for (size_t i = keys_.size(); i-- > 0;) {
+      const SortColumn& key = keys_[i];
+      const Vector& values = batch.columns[key.position];
+      const Vector bound = Vector::repeat(last_->columns[key.position], 0, batch.size);
+      Array<uint8_t> marks = mark_before(values, bound, key.direction, key.nulls, Ties::Excluded);
+      if (!before.empty()) {
+        const Vector tied = compare(CompareOp::NotDistinct, values, bound);
+        for (size_t row = 0; row < batch.size; ++row) {
+          marks[row] |= tied.values<uint8_t>()[row] & before[row];
+        }
+      }
+      before = std::move(marks);
+    }
+    return select_set(before.data(), batch.size, selected_.data());
+  }
+
+  void cut_back() {
+    const Batch all = rows_.finish();
+    const Array<Row> best = sort_rows(all, keys_, context_, count_);
+    rows_.append(all, best);
+    BatchBuilder last(context_.memory);
+    last.append(all, Rows(best).last(1));
+    last_ = last.finish();
+    threshold_.tighten(last_->columns[keys_.front().position].value(0));
+  }
+
+  std::span<const SortColumn> keys_;
+  size_t count_;
+  Threshold& threshold_;
+  QueryContext context_;
+  BatchBuilder rows_;
+  // The k-th row at the latest cut.
+  std::optional<Batch> last_;
+  Array<Row> selected_;
+};
+
+}  // namespace
+
+Stream lower_top_k(const Plan& plan, const Demand& demand, Lowering& lowering) {
+  const plan::TopK& top = *plan.as<plan::TopK>();
+  const QueryContext& context = lowering.context();
+  const std::vector<Column> columns = demanded_columns(plan, demand);
+  if (top.count == 0) {
+    return {ids_of(columns)};
+  }
+  const size_t count = top.offset + std::min(top.count, UINT64_MAX - top.offset);
+  const std::vector<SortKey> order =
+      top.keys.empty() ? std::vector<SortKey>{{make_boolean(true)}} : top.keys;
+  ExprList values(references_to(columns));
+  std::vector<SortColumn> keys = add_sort_keys(order, values);
+
+  const auto threshold = std::make_shared<Threshold>(order.front().direction, order.front().nulls);
+  // The filters from above stay there: a row that one dropped would let in another.
+  std::vector<ColumnFilter> filters;
+  if (const auto* column = order.front().value.as<expr::ColumnRef>()) {
+    filters.push_back({column->id, threshold});
+  }
+  const auto sinks = lowering.drain(
+      lowering.lower_values(plan.input(), values.values(), std::move(filters)),
+      [&] { return std::make_unique<Candidates>(keys, count, *threshold, context); });
+
+  std::vector<Batch> batches;
+  for (const std::unique_ptr<Candidates>& sink : sinks) {
+    if (Batch batch = sink->finish(); batch.size > 0) {
+      batches.push_back(std::move(batch));
+    }
+  }
+  if (batches.empty()) {
+    return {ids_of(columns)};
+  }
+  if (batches.size() > 1) {
+    keys.push_back({values.values().size()});
+  }
+  SortedRows sorted(std::move(batches), keys, context, count);
+  return Stream::from(make_sorted_source(std::move(sorted), columns.size(), top.offset, context),
+                      ids_of(columns));
+}
+
+}  // namespace trawl
