@@ -164,7 +164,7 @@ Expr ExprBinder::make_struct(std::span<const std::string> names, std::vector<Exp
     arguments.push_back(make_literal(Value::text(names[i])));
     arguments.push_back(settle(std::move(values[i])));
   }
-  return call("struct_pack", std::move(arguments));
+  return call("named_struct", std::move(arguments));
 }
 
 Expr ExprBinder::share(Expr value) {
