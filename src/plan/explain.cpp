@@ -1,0 +1,301 @@
+// Prints plans. Each node is taken apart by a structured binding, so a field that is added to a
+// node and not printed does not compile.
+
+#include "plan/explain.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "expr/print.h"
+#include "plan/join_kind.h"
+#include "plan/join_strategy.h"
+
+namespace trawl {
+namespace {
+
+// Gives each column the shortest name that no other has: `id`, `orders.id` or `id#2`.
+class ColumnNames {
+ public:
+  explicit ColumnNames(const Plan& root) {
+    collect(root);
+    std::map<std::string, size_t> uses;
+    for (const Spelling& spelling : spellings_) {
+      ++uses[fold_name(spelling.name)];
+    }
+    std::map<std::string, size_t> taken;
+    for (const auto& [id, table, name] : spellings_) {
+      const bool qualify = uses[fold_name(name)] > 1 && !table.empty();
+      const std::string text = qualify ? table + "." + name : name;
+      const size_t number = ++taken[fold_name(text)];
+      names_[id] = number == 1 ? text : fmt::format("{}#{}", text, number);
+    }
+  }
+
+  std::string operator()(ColumnId id) const {
+    const auto found = names_.find(id);
+    return found != names_.end() ? found->second : fmt::format("#{}", static_cast<uint32_t>(id));
+  }
+
+ private:
+  struct Spelling {
+    ColumnId id;
+    std::string table;
+    std::string name;
+  };
+
+  void collect(const Plan& plan) {
+    for (const Plan& input : plan.inputs()) {
+      collect(input);
+    }
+    const auto* scan = plan.as<plan::Scan>();
+    for (const Column& column : plan.columns()) {
+      add(column, scan != nullptr ? scan->alias : "");
+    }
+    if (scan != nullptr) {
+      for (const plan::ScanColumn& column : scan->filter_columns) {
+        add(column.column, scan->alias);
+      }
+    }
+  }
+
+  void add(const Column& column, const std::string& table) {
+    if (names_.try_emplace(column.id).second) {
+      spellings_.push_back({column.id, table, column.name.empty() ? "column" : column.name});
+    }
+  }
+
+  std::vector<Spelling> spellings_;
+  std::unordered_map<ColumnId, std::string> names_;
+};
+
+std::string_view to_string(plan::Ranking ranking) {
+  switch (ranking) {
+    case plan::Ranking::RowNumber:
+      return "row_number";
+    case plan::Ranking::Rank:
+      return "rank";
+    case plan::Ranking::DenseRank:
+      return "dense_rank";
+    case plan::Ranking::PercentRank:
+      return "percent_rank";
+    case plan::Ranking::CumeDist:
+      return "cume_dist";
+    case plan::Ranking::Ntile:
+      return "ntile";
+  }
+  unreachable();
+}
+
+// " label: text", or nothing for no text.
+std::string field(std::string_view label, const std::string& text) {
+  return text.empty() ? "" : fmt::format("  {}: {}", label, text);
+}
+
+std::string offset_field(uint64_t offset) {
+  return field("offset", offset == 0 ? "" : std::to_string(offset));
+}
+
+// The line for one node.
+class NodeText {
+ public:
+  NodeText(const Plan& plan, const ColumnNames& names) : plan_(plan), names_(names) {}
+
+  std::string operator()(const plan::Scan& node) const {
+    const auto& [source, alias, columns, filter_columns, filters, limit] = node;
+    const std::string table = source->describe();
+    const bool renamed = !alias.empty() && !same_name(alias, table);
+    return "Scan " + table + (renamed ? " AS " + alias : "") + field("columns", list(columns)) +
+           field("filter", conjunction(filters)) +
+           field("limit", limit ? std::to_string(*limit) : "");
+  }
+
+  std::string operator()(const plan::Values& node) const {
+    const auto& [columns, rows] = node;
+    const std::string head = rows.empty()       ? "Empty"
+                             : rows.size() == 1 ? "Values (" + list(rows[0]) + ")"
+                                                : fmt::format("Values {} rows", rows.size());
+    return head + field("columns", list(columns));
+  }
+
+  std::string operator()(const plan::Filter& node) const {
+    const auto& [conjuncts] = node;
+    return "Filter " + conjunction(conjuncts);
+  }
+
+  std::string operator()(const plan::Project& node) const {
+    const auto& [columns] = node;
+    return columns.empty() ? "Project" : "Project " + list(columns);
+  }
+
+  std::string operator()(const plan::Join& node) const {
+    const JoinStrategy strategy =
+        choose_join_strategy(node, plan_.input(0).column_set(), plan_.input(1).column_set());
+    return fmt::format("{}Join {}", to_string(strategy.algorithm), text(node));
+  }
+
+  std::string operator()(const plan::DependentJoin& node) const {
+    const auto& [join] = node;
+    return "DependentJoin " + text(join);
+  }
+
+  std::string operator()(const plan::Aggregate& node) const {
+    const auto& [groups, calls] = node;
+    if (calls.empty() && !groups.empty()) {
+      return "Distinct " + list(groups);
+    }
+    return "Aggregate " + list(calls) + field("groups", list(groups));
+  }
+
+  std::string operator()(const plan::Window& node) const {
+    const auto& [partition, order, calls] = node;
+    return "Window " + list(calls) + field("partition", list(partition)) +
+           field("order", list(order));
+  }
+
+  std::string operator()(const plan::Unnest& node) const {
+    const auto& [lists, ordinality] = node;
+    return "Unnest " + list(lists) + field("ordinality", ordinality ? text(*ordinality) : "");
+  }
+
+  std::string operator()(const plan::Sort& node) const {
+    const auto& [keys] = node;
+    return "Sort " + list(keys);
+  }
+
+  std::string operator()(const plan::Limit& node) const {
+    const auto& [count, offset] = node;
+    return "Limit " + (count ? std::to_string(*count) : "ALL") + offset_field(offset);
+  }
+
+  std::string operator()(const plan::TopK& node) const {
+    const auto& [keys, count, offset] = node;
+    return "TopK " + std::to_string(count) + offset_field(offset) + field("order", list(keys));
+  }
+
+  std::string operator()(const plan::UnionAll& node) const {
+    const auto& [columns, sources] = node;
+    return "UnionAll " + list(columns) + field("from", list(sources));
+  }
+
+  std::string operator()(const plan::With& node) const {
+    const auto& [id] = node;
+    return fmt::format("With shared_{}", static_cast<uint32_t>(id));
+  }
+
+  std::string operator()(const plan::SharedScan& node) const {
+    const auto& [id, columns] = node;
+    return fmt::format("SharedScan shared_{}", static_cast<uint32_t>(id)) +
+           field("columns", list(columns));
+  }
+
+ private:
+  template <class Item>
+  std::string list(const std::vector<Item>& items) const {
+    std::string result;
+    for (const Item& item : items) {
+      result += (result.empty() ? "" : ", ") + text(item);
+    }
+    return result;
+  }
+
+  std::string conjunction(const std::vector<Expr>& conjuncts) const {
+    return conjuncts.empty() ? "" : text(make_and(conjuncts));
+  }
+
+  std::string text(const Expr& expression) const {
+    return to_string(expression, [&](ColumnId id) { return names_(id); });
+  }
+  std::string text(const std::vector<Expr>& row) const { return "(" + list(row) + ")"; }
+  std::string text(const Column& column) const { return names_(column.id); }
+
+  std::string text(const plan::ScanColumn& scanned) const {
+    const auto& [column, schema_index] = scanned;
+    return text(column);
+  }
+
+  std::string text(const Assignment& assignment) const {
+    const auto& [column, value] = assignment;
+    return value == column.reference() ? text(column) : text(column) + " := " + text(value);
+  }
+
+  std::string text(const SortKey& key) const {
+    const auto& [value, direction, nulls] = key;
+    const bool descending = direction == SortDirection::Descending;
+    const bool nulls_first = nulls == NullOrder::First;
+    std::string result = text(value) + (descending ? " DESC" : "");
+    if (nulls_first != descending) {
+      result += nulls_first ? " NULLS FIRST" : " NULLS LAST";
+    }
+    return result;
+  }
+
+  std::string text(const plan::AggregateCall& call) const {
+    const auto& [column, function, arguments, duplicates, filter, order] = call;
+    return fmt::format("{} := {}({}{}{}){}", text(column), function->name,
+                       duplicates == plan::Duplicates::Remove ? "DISTINCT " : "",
+                       arguments.empty() ? "*" : list(arguments),
+                       order.empty() ? "" : " ORDER BY " + list(order),
+                       filter ? " FILTER (" + text(*filter) + ")" : "");
+  }
+
+  std::string text(const plan::WindowCall& call) const {
+    const auto& [column, function, arguments] = call;
+    return fmt::format("{} := {}({})", text(column), to_string(function), list(arguments));
+  }
+
+  std::string text(const plan::Join& join) const {
+    const auto& [kind, conditions, membership, mark, build_side, alternatives] = join;
+    return std::string(to_string(kind)) + field("build", std::string(to_string(build_side))) +
+           field("on", conjunction(conditions)) + field("membership", conjunction(membership)) +
+           field("alternatives", list(alternatives)) + field("mark", mark ? text(*mark) : "");
+  }
+
+  const Plan& plan_;
+  const ColumnNames& names_;
+};
+
+class TreePrinter {
+ public:
+  TreePrinter(const Plan& root, const PlanAnnotator& annotate)
+      : names_(root), annotate_(annotate) {}
+
+  // `indent` starts the lines of the inputs.
+  void print(const Plan& plan, const std::string& indent, std::string& out) const {
+    out += std::visit(NodeText(plan, names_), plan.node()) + facts(plan) + "\n";
+    for (const Plan& input : plan.inputs()) {
+      const bool last = &input == &plan.inputs().back();
+      out += indent + (last ? "└─ " : "├─ ");
+      print(input, indent + (last ? "   " : "│  "), out);
+    }
+  }
+
+ private:
+  std::string facts(const Plan& plan) const {
+    Details details = annotate_ ? annotate_(plan) : Details{};
+    if (const std::optional<double> rows = plan.estimated_rows()) {
+      details.emplace(details.begin(), "estimate",
+                      *rows < 1e15 ? fmt::format("{:.0f}", *rows) : fmt::format("{:.1e}", *rows));
+    }
+    std::string text;
+    for (const auto& [label, value] : details) {
+      text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", label, value);
+    }
+    return text.empty() ? "" : "  [" + text + "]";
+  }
+
+  ColumnNames names_;
+  const PlanAnnotator& annotate_;
+};
+
+}  // namespace
+
+std::string explain(const Plan& plan, const PlanAnnotator& annotate) {
+  std::string out;
+  TreePrinter(plan, annotate).print(plan, "", out);
+  return out;
+}
+
+}  // namespace trawl
