@@ -19,6 +19,8 @@ struct ResultColumn {
   std::string name;
   std::string type;  // as SQL spells it, such as "DECIMAL(15,2)" or "TEXT[]"
   bool is_number;
+  // A list's element, a struct's fields, or a map's key and value.
+  std::vector<ResultColumn> children;
 };
 
 enum class ResultFormat {

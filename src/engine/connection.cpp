@@ -13,7 +13,7 @@ class Relation::Impl {
   Impl(Call query, Watch& watch)
       : call(std::move(query)),
         schema(call.check_query(watch)),
-        columns(describe_columns(schema)) {}
+        columns(describe_columns(schema.fields)) {}
 
   Call call;
   Schema schema;

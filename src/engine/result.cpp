@@ -76,7 +76,7 @@ Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& con
     return;
   }
   schema_ = std::move(outcome.rows->schema);
-  columns_ = describe_columns(schema_);
+  columns_ = describe_columns(schema_.fields);
   Plan plan = std::move(outcome.rows->executable);
   if (format == ResultFormat::Text) {
     plan = cast_to_text(plan);

@@ -96,10 +96,13 @@ std::vector<bool> declared_not_null(const Plan& bound) {
   return not_null;
 }
 
-std::vector<ResultColumn> describe_columns(const Schema& schema) {
+std::vector<ResultColumn> describe_columns(std::span<const Field> fields) {
   std::vector<ResultColumn> columns;
-  for (const Field& field : schema.fields) {
-    columns.push_back({field.name, field.type.to_string(), field.type.is_numeric()});
+  for (const Field& field : fields) {
+    const Type& type = field.type;
+    const Type& parent = type.id() == TypeId::Map ? type.element() : type;
+    columns.push_back(
+        {field.name, type.to_string(), type.is_numeric(), describe_columns(parent.fields())});
   }
   return columns;
 }

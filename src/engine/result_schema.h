@@ -16,6 +16,6 @@ Schema result_schema(const Plan& bound);
 // For each column, whether it passes from a NOT NULL column of a table and cannot be padded.
 std::vector<bool> declared_not_null(const Plan& bound);
 
-std::vector<ResultColumn> describe_columns(const Schema& schema);
+std::vector<ResultColumn> describe_columns(std::span<const Field> fields);
 
 }  // namespace trawl

@@ -46,7 +46,14 @@ void Session::set(const SettingDeclaration& setting, std::string_view value) {
 }
 
 void Session::reset(const SettingDeclaration& setting) {
-  set(setting, setting.show(*database()->initial_settings()));
+  const std::shared_ptr<DatabaseState> shared = database();
+  const Settings& initial = *shared->initial_settings();
+  if (setting.name == "cache_size") {
+    // Its default is no value, but a share of whatever the memory limit is.
+    shared->change_settings([&](Settings& settings) { settings.cache_size = initial.cache_size; });
+  } else {
+    set(setting, setting.show(initial));
+  }
 }
 
 void Session::close() {

@@ -100,10 +100,11 @@ Write plan_write(const syntax::Insert& statement, StatementContext& context) {
   const auto publish = [target = *target, &context](const MemoryChunks& chunks) {
     append_rows(target, chunks, context);
   };
-  return {"INSERT", table->describe(), bind_insert(statement, table->schema(), context.binding()),
+  return {"INSERT", table->describe(),
+          bind_insert(statement, table->stored_schema(), context.binding()),
           [table, publish, &context] {
-            return std::make_unique<MemoryWriter>(table->describe(), table->schema(), context,
-                                                  publish);
+            return std::make_unique<MemoryWriter>(table->describe(), table->stored_schema(),
+                                                  context, publish);
           }};
 }
 

@@ -7,6 +7,7 @@
 #include "column/arrow_import.h"
 #include "column/selection.h"
 #include "storage/memory/morsel_scan.h"
+#include "storage/memory/row_offset.h"
 
 namespace trawl {
 namespace {
@@ -50,15 +51,20 @@ Schema table_schema(const ArrowLayout& layout, const std::string& table) {
 // One array of a stream, which several morsels may share.
 struct Piece {
   size_t size = 0;
-  // Set for the fields that the scan reads.
+  // Of its first row in the stream.
+  uint64_t row_offset = 0;
+  // One for each stored field, and set for those that the scan reads.
   std::vector<std::optional<ArrowColumn>> columns;
-  size_t first_row = 0;
+  size_t array_offset = 0;
   // Set if whole rows may be NULL, as in a stream of structs.
   std::optional<ArrowColumn> rows;
 
   Vector read(size_t field, size_t first, size_t count) const {
+    if (field == columns.size()) {
+      return row_offsets(row_offset + first, count);
+    }
     if (!rows) {
-      return columns[field]->read(first_row + first, count);
+      return columns[field]->read(array_offset + first, count);
     }
     const Vector structs = rows->read(first, count);
     Vector values = structs.child(field);
@@ -116,9 +122,10 @@ class StreamScan final : public MorselScan {
     return nullptr;
   }
 
-  std::shared_ptr<const Piece> make_piece(const ArrowArray& array, const Owner& owner) const {
+  std::shared_ptr<const Piece> make_piece(const ArrowArray& array, const Owner& owner) {
     auto piece = std::make_shared<Piece>();
     piece->size = array.length;
+    piece->row_offset = std::exchange(rows_read_, rows_read_ + piece->size);
     if (!is_record_batch(layout_)) {
       piece->columns.emplace_back(ArrowColumn(layout_, array, owner));
       return piece;
@@ -127,15 +134,16 @@ class StreamScan final : public MorselScan {
       throw error(sqlstate::data_corrupted,
                   "a batch of the Arrow stream \"{}\" does not match its schema", name_);
     }
+    piece->columns.resize(layout_.children.size());
     if (array.null_count != 0 && array.buffers[0] != nullptr) {
       piece->rows.emplace(layout_, array, owner);
       return piece;
     }
-    piece->first_row = array.offset;
-    piece->columns.resize(layout_.children.size());
+    piece->array_offset = array.offset;
     for (const ScanRequest::Column& column : columns_) {
-      piece->columns[column.field].emplace(layout_.children[column.field],
-                                           *array.children[column.field], owner);
+      if (const size_t field = column.field; field < piece->columns.size()) {
+        piece->columns[field].emplace(layout_.children[field], *array.children[field], owner);
+      }
     }
     return piece;
   }
@@ -147,6 +155,7 @@ class StreamScan final : public MorselScan {
   ArrowStream stream_;
   std::shared_ptr<const Piece> piece_;
   size_t claimed_rows_ = 0;
+  uint64_t rows_read_ = 0;
   size_t next_number_ = 0;
 };
 
@@ -156,12 +165,13 @@ class ArrowTable final : public TableSource {
              std::optional<uint64_t> rows)
       : name_(std::move(name)),
         type_(layout.field.type),
-        schema_(table_schema(layout, name_)),
+        schema_(with_row_offset(table_schema(layout, name_))),
         open_(std::move(open)),
         rows_(rows) {}
 
   std::string describe() const override { return name_; }
   const Schema& schema() const override { return schema_; }
+  size_t hidden_field_count() const override { return 1; }
   std::optional<double> estimated_rows() const override { return rows_; }
   ColumnStatistics statistics(size_t /*field*/) const override { return {}; }
 

@@ -4,6 +4,7 @@
 
 #include "storage/memory/column_summary.h"
 #include "storage/memory/morsel_scan.h"
+#include "storage/memory/row_offset.h"
 
 namespace trawl {
 
@@ -67,16 +68,17 @@ MemoryChunks ChunkBuilder::finish() && {
   return std::move(chunks_);
 }
 
-MemoryTable::MemoryTable(std::string name, Schema schema, MemoryChunks chunks)
-    : MemoryTable(std::make_shared<Definition>(Definition{std::move(name), std::move(schema)}),
+MemoryTable::MemoryTable(std::string name, const Schema& stored, MemoryChunks chunks)
+    : MemoryTable(std::make_shared<Definition>(
+                      Definition{std::move(name), stored, with_row_offset(stored)}),
                   std::move(chunks)) {}
 
 MemoryTable::MemoryTable(std::shared_ptr<const Definition> definition, MemoryChunks chunks)
     : definition_(std::move(definition)),
       chunks_(std::move(chunks)),
-      statistics_(definition_->schema.fields.size()) {
+      statistics_(definition_->stored.fields.size()) {
   for (const auto& chunk : chunks_) {
-    rows_ += chunk->size();
+    offsets_.push_back(offsets_.back() + chunk->size());
   }
 }
 
@@ -95,7 +97,7 @@ std::shared_ptr<const MemoryTable> MemoryTable::with_rows(const MemoryChunks& ad
     rows += size;
   }
   if (chunks.end() - tail > 1) {
-    ChunkBuilder merged(schema(), account);
+    ChunkBuilder merged(stored_schema(), account);
     std::for_each(tail, chunks.end(), [&](const auto& chunk) { merged.append(chunk->rows()); });
     chunks.erase(tail, chunks.end());
     chunks.push_back(std::move(merged).finish().front());
@@ -104,10 +106,13 @@ std::shared_ptr<const MemoryTable> MemoryTable::with_rows(const MemoryChunks& ad
 }
 
 std::optional<double> MemoryTable::estimated_rows() const {
-  return static_cast<double>(rows_);
+  return static_cast<double>(offsets_.back());
 }
 
 ColumnStatistics MemoryTable::statistics(size_t field) const {
+  if (field == statistics_.size()) {
+    return {.null_fraction = 0, .distinct_values = estimated_rows()};
+  }
   const std::scoped_lock lock(statistics_mutex_);
   if (!statistics_[field]) {
     ColumnSummary total;
@@ -121,12 +126,16 @@ ColumnStatistics MemoryTable::statistics(size_t field) const {
 
 std::unique_ptr<BatchSource> MemoryTable::scan(ScanRequest request,
                                                const QueryContext& context) const {
-  return scan_morsels(std::move(request), context, rows_, chunks_.size(), [this](size_t number) {
-    const Batch* rows = &chunks_[number]->rows();
-    return Morsel{number, rows->size, [rows](size_t field, size_t first, size_t count) {
-                    return rows->columns[field].slice(first, count);
-                  }};
-  });
+  return scan_morsels(
+      std::move(request), context, offsets_.back(), chunks_.size(), [this](size_t number) {
+        const Batch* rows = &chunks_[number]->rows();
+        return Morsel{number, rows->size,
+                      [rows, start = offsets_[number]](size_t field, size_t first, size_t count) {
+                        return field < rows->columns.size()
+                                   ? rows->columns[field].slice(first, count)
+                                   : row_offsets(start + first, count);
+                      }};
+      });
 }
 
 }  // namespace trawl

@@ -35,7 +35,7 @@ class ChunkBuilder {
 
 class MemoryTable final : public TableSource {
  public:
-  MemoryTable(std::string name, Schema schema, MemoryChunks chunks);
+  MemoryTable(std::string name, const Schema& stored, MemoryChunks chunks);
 
   // Merges small chunks at the end, so that inserting a row at a time leaves few of them.
   std::shared_ptr<const MemoryTable> with_rows(const MemoryChunks& added,
@@ -43,8 +43,12 @@ class MemoryTable final : public TableSource {
   // Whether both come from one original through with_rows().
   bool is_version_of(const MemoryTable& other) const { return definition_ == other.definition_; }
 
+  // Without the hidden `_row_offset`.
+  const Schema& stored_schema() const { return definition_->stored; }
+
   std::string describe() const override { return definition_->name; }
   const Schema& schema() const override { return definition_->schema; }
+  size_t hidden_field_count() const override { return 1; }
   std::optional<double> estimated_rows() const override;
   // Computed at the first request, from summaries that each chunk keeps.
   ColumnStatistics statistics(size_t field) const override;
@@ -54,6 +58,7 @@ class MemoryTable final : public TableSource {
  private:
   struct Definition {
     std::string name;
+    Schema stored;
     Schema schema;
   };
 
@@ -61,7 +66,8 @@ class MemoryTable final : public TableSource {
 
   std::shared_ptr<const Definition> definition_;
   MemoryChunks chunks_;
-  size_t rows_ = 0;
+  // The offset of each chunk's first row, and then the number of rows.
+  std::vector<uint64_t> offsets_{0};
   mutable std::mutex statistics_mutex_;
   mutable std::vector<std::unique_ptr<ColumnStatistics>> statistics_;
 };
