@@ -1,5 +1,5 @@
-// A JSON array with one object per row and line. Numbers keep all their digits. What JSON has no
-// form for, such as NaN or a date, is a string.
+// A JSON array with one object per row and line. Numbers keep all their digits. Lists are arrays,
+// and structs and maps are objects. What JSON has no form for, such as NaN or a date, is a string.
 
 #include <fmt/core.h>
 
@@ -24,9 +24,98 @@ void append_string(std::string_view text, std::string& out) {
   out += '"';
 }
 
-bool is_finite(std::string_view number) {
-  return number.back() >= '0' && number.back() <= '9';
+void append_scalar(const ResultColumn& column, std::string_view text, std::string& out) {
+  const bool is_finite_number = column.is_number && text.back() >= '0' && text.back() <= '9';
+  if (is_finite_number || column.type == "BOOLEAN") {
+    out += text;
+  } else {
+    append_string(text, out);
+  }
 }
+
+// Rewrites the text of a nested value: [1, NULL], {'field': 1} or {key=1}. A scalar in it is in
+// single quotes, with backslash escapes, if it could otherwise be taken for punctuation or NULL.
+class NestedText {
+ public:
+  explicit NestedText(std::string_view text) : rest_(text) {}
+
+  void append_value(const ResultColumn& column, std::string& out) {
+    if (accept_null()) {
+      out += "null";
+    } else if (accept("[")) {
+      append_items("[]", out, [&](size_t) { append_value(column.children.at(0), out); });
+    } else if (!accept("{")) {
+      append_scalar(column, take_scalar(), out);
+    } else if (column.type.starts_with("MAP(")) {
+      append_items("{}", out, [&](size_t) { append_entry(column, out); });
+    } else {
+      append_items("{}", out, [&](size_t i) { append_field(column.children.at(i), out); });
+    }
+  }
+
+ private:
+  template <typename AppendItem>
+  void append_items(std::string_view brackets, std::string& out, const AppendItem& append_item) {
+    out += brackets[0];
+    if (!rest_.starts_with(brackets[1])) {
+      append_item(0);
+      for (size_t i = 1; accept(", "); ++i) {
+        out += ", ";
+        append_item(i);
+      }
+    }
+    accept(brackets.substr(1));
+    out += brackets[1];
+  }
+
+  void append_field(const ResultColumn& field, std::string& out) {
+    append_string(take_scalar(), out);
+    accept(": ");
+    append_value(field, out += ": ");
+  }
+
+  // JSON's keys are strings, so any other key becomes the string of its JSON.
+  void append_entry(const ResultColumn& map, std::string& out) {
+    std::string key;
+    append_value(map.children.at(0), key);
+    if (key.starts_with('"')) {
+      out += key;
+    } else {
+      append_string(key, out);
+    }
+    accept("=");
+    append_value(map.children.at(1), out += ": ");
+  }
+
+  std::string_view bare_word() const { return rest_.substr(0, rest_.find_first_of(",=]}")); }
+
+  bool accept_null() {
+    return rest_.starts_with("NULL") && bare_word() == "NULL" && accept("NULL");
+  }
+
+  bool accept(std::string_view prefix) {
+    const bool is_there = rest_.starts_with(prefix);
+    rest_.remove_prefix(is_there ? prefix.size() : 0);
+    return is_there;
+  }
+
+  std::string take_scalar() {
+    std::string text;
+    if (accept("'")) {
+      while (!accept("'")) {
+        accept("\\");
+        text += rest_.at(0);
+        rest_.remove_prefix(1);
+      }
+    } else {
+      text = bare_word();
+      rest_.remove_prefix(text.size());
+    }
+    return text;
+  }
+
+  std::string_view rest_;
+};
 
 class JsonWriter final : public RowWriter {
  public:
@@ -42,10 +131,10 @@ class JsonWriter final : public RowWriter {
       out += ": ";
       if (!row[i]) {
         out += "null";
-      } else if (column.is_number ? is_finite(*row[i]) : column.type == "BOOLEAN") {
-        out += *row[i];
+      } else if (column.children.empty()) {
+        append_scalar(column, *row[i], out);
       } else {
-        append_string(*row[i], out);
+        NestedText(*row[i]).append_value(column, out);
       }
     }
     out += '}';

@@ -115,7 +115,7 @@ ValueConverter struct_converter(const ArrowSchema& type) {
 
 // A dict, or the list of its pairs where the keys are lists or dicts, which Python cannot hash.
 ValueConverter map_converter(const ArrowSchema& entry) {
-  const ValueConverter pairs = list_converter(
+  ValueConverter pairs = list_converter(
       [key = make_converter(*entry.children[0]), value = make_converter(*entry.children[1])](
           const ArrowArray& entries, int64_t index) {
         return nb::make_tuple(value_at(key, *entries.children[0], index),

@@ -7,6 +7,8 @@ import subprocess
 from decimal import Decimal
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import trawl
@@ -60,6 +62,21 @@ def test_json_keeps_types_and_digits(shell):
     (row,) = json.loads(shell("--format", "json", "-c", sql).stdout, parse_float=Decimal)
     exact = Decimal("12345678901234567890.12")
     assert list(row.values()) == [exact, True, None, "7", "-Infinity", "2024-02-29"]
+
+
+def test_json_nests_lists_structs_and_maps(shell, tmp_path):
+    texts = [*AWKWARD, "NULL", "NULLS", "7", "it's", "[a=b]", "a: b", None]
+    row = {
+        "texts": texts,
+        "grid": [[1.5, None], None, []],
+        "person": {"it's, {odd}": True, "tags": texts},
+        "counts": {text: [1] for text in texts if text is not None},
+    }
+    columns = {name: [value, None] for name, value in row.items()}
+    columns["counts"] = pa.array(columns["counts"], pa.map_(pa.string(), pa.list_(pa.int8())))
+    pq.write_table(pa.table(columns), tmp_path / "nested.parquet")
+    printed = shell("--format", "json", "-c", "SELECT * FROM 'nested.parquet'").stdout
+    assert json.loads(printed) == [row, dict.fromkeys(row)]
 
 
 def test_markdown_keeps_values_in_their_cells(shell):
