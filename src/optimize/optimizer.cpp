@@ -1,21 +1,97 @@
 #include "optimize/optimizer.h"
 
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "base/names.h"
+#include "optimize/estimate/estimator.h"
+#include "optimize/patterns.h"
 #include "optimize/rules.h"
 
 namespace trawl {
+namespace {
+
+enum class Need : uint8_t { Mandatory, Optional };
+// A plan with no join skips the passes that could not change it.
+enum class Scope : uint8_t { AnyPlan, Joins };
+
+struct Pass {
+  std::string_view name;
+  Plan (*rule)(const Plan&, RuleContext&);
+  Scope scope = Scope::AnyPlan;
+  Need need = Need::Optional;
+};
+
+constexpr std::array passes = {
+    // Decorrelation may have to hold a subquery's outer input in memory. By then that input has
+    // its filters, and is no longer a cross product.
+    Pass{"simplify_expressions", simplify_expressions},
+    Pass{"filter_pushdown", filter_pushdown},
+    Pass{"mark_to_semi", mark_to_semi, Scope::Joins},
+    Pass{"decorrelate", decorrelate, Scope::Joins, Need::Mandatory},
+
+    // Simpler kinds of join let more filters through.
+    Pass{"single_to_left", single_to_left, Scope::Joins},
+    Pass{"outer_to_inner", outer_to_inner, Scope::Joins},
+    Pass{"filter_pushdown", filter_pushdown, Scope::Joins},
+    Pass{"plain_membership", plain_membership, Scope::Joins},
+    Pass{"implied_filters", implied_filters, Scope::Joins},
+    Pass{"simplify_expressions", simplify_expressions},
+    Pass{"transitive_filters", transitive_filters, Scope::Joins},
+    Pass{"empty_inputs", empty_inputs},
+    Pass{"column_pruning", column_pruning},
+    Pass{"fold_projections", fold_projections},
+
+    // The choices that depend on estimates.
+    Pass{"common_subplans", common_subplans},
+    Pass{"join_order", join_order, Scope::Joins},
+    Pass{"fold_projections", fold_projections, Scope::Joins},
+    Pass{"eager_aggregation", eager_aggregation, Scope::Joins},
+    Pass{"limit_pushdown", limit_pushdown},
+    Pass{"top_k", top_k},
+    Pass{"column_pruning", column_pruning, Scope::Joins},
+    Pass{"fold_projections", fold_projections},
+    Pass{"build_side", build_side, Scope::Joins},
+    Pass{"force_build_side", force_build_side, Scope::Joins, Need::Mandatory},
+};
+
+bool is_disabled(const Pass& pass, const OptimizerOptions& options) {
+  return pass.need == Need::Optional &&
+         std::ranges::any_of(options.disabled_rules, [&](const std::string& name) {
+           return same_name(name, pass.name) || same_name(name, "all");
+         });
+}
+
+// `plan` with exactly these columns, in this order.
+Plan with_columns(const Plan& plan, const std::vector<Column>& columns) {
+  return plan.columns() == columns ? plan : make_selection(plan, columns);
+}
+
+}  // namespace
 
 Plan optimize(const Plan& plan, const OptimizerOptions& options, const QueryContext& context) {
   RuleContext rule_context{options, context, IdAllocator(plan)};
-  Plan result = decorrelate(plan, rule_context);
-  if (result.columns() != plan.columns()) {
-    result = make_selection(result, plan.columns());
+  const bool has_joins = contains_join(plan);
+  Plan result = plan;
+  for (const Pass& pass : passes) {
+    if ((has_joins || pass.scope == Scope::AnyPlan) && !is_disabled(pass, options)) {
+      context.cancellation->check();
+      result = with_columns(pass.rule(result, rule_context), plan.columns());
+    }
   }
   check_executable(result);
-  return result;
+  return with_estimates(result);
 }
 
 std::vector<std::string> optional_rule_names() {
-  return {};
+  std::vector<std::string> names;
+  for (const Pass& pass : passes) {
+    if (pass.need == Need::Optional && std::ranges::count(names, pass.name) == 0) {
+      names.emplace_back(pass.name);
+    }
+  }
+  return names;
 }
 
 }  // namespace trawl

@@ -1,6 +1,6 @@
 // The rules. Each has a file of its name, which opens with what it does; optimizer.cpp orders them.
 //
-// A rule takes a whole plan and keeps the set of its root's columns.
+// A rule takes a whole plan. Its result has the same rows, and at least the same columns.
 
 #pragma once
 
@@ -22,6 +22,7 @@ Plan eager_aggregation(const Plan& plan, RuleContext& context);
 Plan empty_inputs(const Plan& plan, RuleContext& context);
 Plan filter_pushdown(const Plan& plan, RuleContext& context);
 Plan fold_projections(const Plan& plan, RuleContext& context);
+Plan force_build_side(const Plan& plan, RuleContext& context);  // in build_side.cpp
 Plan implied_filters(const Plan& plan, RuleContext& context);
 Plan join_order(const Plan& plan, RuleContext& context);
 Plan limit_pushdown(const Plan& plan, RuleContext& context);

@@ -1,0 +1,64 @@
+// Gives each side of a join the filter that an OR over both sides implies for it.
+//
+//   Join on (a.x = 1 AND b.y = 2)            Join on (a.x = 1 AND b.y = 2)
+//        OR (a.x = 3 AND b.y = 4)     =>          OR (a.x = 3 AND b.y = 4)
+//     Scan a                                   Scan a  filter: a.x = 1 OR a.x = 3
+//     Scan b                                   Scan b  filter: b.y = 2 OR b.y = 4
+//
+// Does not fire for `a.x = 1 OR b.y = 2`, where a branch says nothing of the side, and leaves out
+// tests that can fail.
+
+#include "optimize/patterns.h"
+#include "optimize/rules.h"
+#include "plan/join_kind.h"
+
+namespace trawl {
+namespace {
+
+// A predicate over `columns` that is true wherever `predicate` is.
+Expr weaken(const Expr& predicate, const ColumnSet& columns) {
+  if (uses_only(predicate, columns) && is_harmless(predicate)) {
+    return predicate;
+  }
+  const bool is_or = predicate.is<expr::Or>();
+  if (!is_or && !predicate.is<expr::And>()) {
+    return make_boolean(true);
+  }
+  std::vector<Expr> parts;
+  for (const Expr& argument : predicate.arguments()) {
+    const Expr part = weaken(argument, columns);
+    if (!is_true(part)) {
+      add_conjunct(parts, part);
+    } else if (is_or) {
+      return part;
+    }
+  }
+  return is_or ? make_or(std::move(parts)) : make_and(std::move(parts));
+}
+
+Plan filtered_input(const Plan& input, std::span<const Expr> conjuncts) {
+  std::vector<Expr> implied;
+  for (const Expr& conjunct : conjuncts) {
+    if (conjunct.is<expr::Or>() && !uses_only(conjunct, input.column_set())) {
+      implied.push_back(weaken(conjunct, input.column_set()));
+    }
+  }
+  return push_filters(input, flatten_conjuncts(implied));
+}
+
+}  // namespace
+
+Plan implied_filters(const Plan& plan, RuleContext& context) {
+  Plan result = plan;
+  if (const auto* join = plan.as<plan::Join>()) {
+    const auto filtered = [&](JoinSide side) {
+      const Plan& input = input_on(plan, side);
+      return preserves_unmatched(join->kind, side) ? input
+                                                   : filtered_input(input, join->conditions);
+    };
+    result = plan.with_inputs({filtered(JoinSide::Left), filtered(JoinSide::Right)});
+  }
+  return map_inputs(result, [&](const Plan& input) { return implied_filters(input, context); });
+}
+
+}  // namespace trawl
