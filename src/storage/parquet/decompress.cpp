@@ -2,11 +2,12 @@
 
 #include <arrow/util/compression.h>
 #include <lz4.h>
-#include <snappy.h>
 #include <zstd.h>
 
 #include <memory>
 #include <optional>
+
+#include "storage/parquet/snappy.h"
 
 namespace trawl::pq {
 namespace {
@@ -32,14 +33,6 @@ std::optional<ByteSpan> sole_snappy_literal(ByteSpan input, size_t size) {
   uint32_t last = 0;
   std::memcpy(&last, reader.take(length_bytes).data(), length_bytes);
   return size_t{last} + 1 == size ? std::optional(reader.rest()) : std::nullopt;
-}
-
-bool inflate_snappy(ByteSpan input, Output output) {
-  size_t size = 0;
-  return snappy::GetUncompressedLength(as_chars(input), input.size(), &size) &&
-         size == output.size() &&
-         snappy::RawUncompress(as_chars(input), input.size(),
-                               reinterpret_cast<char*>(output.data()));
 }
 
 bool inflate_zstd(ByteSpan input, Output output) {
