@@ -1,0 +1,194 @@
+// Aggregates that need all of a group's values, in their order: array_agg, string_agg, median.
+
+#include <cmath>
+#include <numeric>
+
+#include "function/aggregate/aggregate_library.h"
+
+namespace trawl {
+namespace {
+
+// Keeps the rows as they arrive, chained by group. A group's state is a list for each argument,
+// NULL if it has no rows, and a kernel turns those into its result.
+class Collector final : public GroupwiseAccumulator {
+ public:
+  Collector(const ResolvedCall& call, Kernel finish, const AccountPtr& account)
+      : finish_(std::move(finish)), account_(account), last_(account), previous_(account) {
+    for (const Argument& argument : call.arguments) {
+      columns_.emplace_back(argument.type, account);
+    }
+  }
+
+  void resize(size_t groups) override {
+    last_.resize(groups, none);
+    if (groups == 0) {
+      previous_ = Array<Row>(account_);
+      for (VectorBuilder& column : columns_) {
+        column = VectorBuilder(column.type(), account_);
+      }
+    }
+  }
+
+  void update(Groups groups, Vectors arguments) override {
+    for (const GroupId group : groups) {
+      link(group);
+    }
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      columns_[i].append(arguments[i], 0, groups.size());
+    }
+  }
+
+  std::vector<Vector> export_states(GroupId first, size_t count) const override {
+    Array<Row> rows(account_);
+    Array<ListEntry> entries(count);
+    for (size_t i = 0; i < count; ++i) {
+      const size_t start = rows.size();
+      for (Row row = last_[first + i]; row != none; row = previous_[row]) {
+        rows.push_back(row);
+      }
+      std::reverse(rows.begin() + start, rows.end());
+      entries[i] = {static_cast<Row>(start), static_cast<Row>(rows.size() - start)};
+    }
+    std::vector<Vector> states;
+    for (const VectorBuilder& column : columns_) {
+      VectorBuilder elements(column.type(), account_);
+      elements.append(column.view(), rows);
+      Vector& lists =
+          states.emplace_back(copy_states(Type::list(column.type()), entries, 0, count));
+      lists.set_children({elements.finish()});
+      std::ranges::transform(entries, lists.mutable_validity(),
+                             [](ListEntry entry) { return entry.length != 0; });
+    }
+    return states;
+  }
+
+  void merge(Groups groups, Vectors states) override {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      Array<Row> elements;
+      for_each_valid(states[i], groups.size(), [&](size_t row) {
+        const auto entry = value_at<ListEntry>(states[i], row);
+        Row* added = elements.extend(entry.length);
+        std::iota(added, added + entry.length, entry.offset);
+        for (uint32_t element = 0; i == 0 && element < entry.length; ++element) {
+          link(groups[row]);
+        }
+      });
+      columns_[i].append(states[i].child(), elements);
+    }
+  }
+
+  Vector results(GroupId first, size_t count) const override {
+    return finish_(export_states(first, count), count);
+  }
+
+ private:
+  static constexpr Row none = UINT32_MAX;
+
+  void link(GroupId group) {
+    if (previous_.size() == none) {
+      throw error(sqlstate::limit_exceeded, "too many values to collect in one aggregate");
+    }
+    previous_.push_back(std::exchange(last_[group], static_cast<Row>(previous_.size())));
+  }
+
+  Kernel finish_;
+  AccountPtr account_;
+  std::vector<VectorBuilder> columns_;
+  Array<Row> last_;      // by group
+  Array<Row> previous_;  // by row
+};
+
+std::optional<Signature> resolve_array_agg(Arguments arguments) {
+  if (arguments.size() != 1) {
+    return std::nullopt;
+  }
+  const Type type = is_untyped(arguments[0].type) ? TypeId::Text : arguments[0].type;
+  return Signature{{type}, Type::list(type)};
+}
+
+std::optional<Signature> resolve_string_agg(Arguments arguments) {
+  if (arguments.size() != 1 && arguments.size() != 2) {
+    return std::nullopt;
+  }
+  const Type type = arguments[0].type.id() == TypeId::Binary ? TypeId::Binary : TypeId::Text;
+  return fixed_signature(std::vector(arguments.size(), type), type)(arguments);
+}
+
+Vector keep_lists(Vectors lists, size_t /*size*/) {
+  return lists[0];
+}
+
+// Each value but the first is preceded by its own row's separator.
+Vector join_strings(Vectors lists, size_t size) {
+  const Vector& values = lists[0].child();
+  Output output(values.type(), lists, size);
+  output.for_each_row([&](size_t row) {
+    const auto entry = value_at<ListEntry>(lists[0], row);
+    std::optional<std::string> joined;
+    for (size_t i = entry.offset; i < entry.offset + entry.length; ++i) {
+      if (values.is_null(i)) {
+        continue;
+      }
+      if (!joined) {
+        joined.emplace();
+      } else if (lists.size() == 1) {
+        *joined += ',';
+      } else if (!lists[1].child().is_null(i)) {
+        *joined += value_at<std::string_view>(lists[1].child(), i);
+      }
+      *joined += value_at<std::string_view>(values, i);
+      check_string_size(joined->size());
+    }
+    output.set(row, joined);
+  });
+  return output.finish();
+}
+
+std::optional<double> median_of(std::vector<double>& values) {
+  if (values.empty()) {
+    return std::nullopt;
+  }
+  const auto upper = values.begin() + (std::ssize(values) / 2);
+  std::nth_element(values.begin(), upper, values.end(), sql_less<double>);
+  if (values.size() % 2 == 1) {
+    return *upper;
+  }
+  return std::midpoint(*std::max_element(values.begin(), upper, sql_less<double>), *upper);
+}
+
+Vector take_medians(Vectors lists, size_t size) {
+  Output output(TypeId::Float64, lists, size);
+  std::vector<double> values;
+  output.for_each_row([&](size_t row) {
+    const auto entry = value_at<ListEntry>(lists[0], row);
+    values.clear();
+    for (size_t i = entry.offset; i < entry.offset + entry.length; ++i) {
+      if (!lists[0].child().is_null(i)) {
+        values.push_back(value_at<double>(lists[0].child(), i));
+      }
+    }
+    output.set(row, median_of(values));
+  });
+  return output.finish();
+}
+
+AccumulatorFactory collecting(Kernel finish) {
+  return [finish = std::move(finish)](const ResolvedCall& call, const QueryContext& context) {
+    return std::make_unique<Collector>(call, finish, context.memory);
+  };
+}
+
+}  // namespace
+
+void add_collections(AggregateLibrary& library) {
+  library.add({"array_agg list", "array_agg(x)", "A list of the values, NULLs included."},
+              resolve_array_agg, collecting(keep_lists));
+  library.add({"string_agg", "string_agg(text [, separator])",
+               "The values joined, by commas unless a separator is given."},
+              resolve_string_agg, collecting(join_strings));
+  library.add({"median", "median(number)",
+               "The middle value, or the mean of the two middle ones, as a DOUBLE."},
+              fixed_signature({TypeId::Float64}, TypeId::Float64), collecting(take_medians));
+}
+
+}  // namespace trawl
