@@ -1,13 +1,11 @@
 #include "exec/join/build_rows.h"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "base/error.h"
-#include "base/scheduler.h"
 #include "column/vector_builder.h"
-#include "exec/join/row_set.h"
+#include "exec/concatenate.h"
 
 namespace trawl::join {
 namespace {
@@ -19,7 +17,6 @@ constexpr size_t max_dictionary_rows = 4096;
 struct Piece {
   MorselPosition position{};
   Batch batch;
-  size_t first_row = 0;
 };
 
 // One thread's batches. Strings are copied, since a few of them can keep whole pages alive.
@@ -60,74 +57,46 @@ class PieceSink final : public Sink {
   MemoryCharge charge_;
 };
 
-Vector concatenate_nested(std::span<Piece> pieces, size_t position, const Type& type,
-                          const QueryContext& context) {
-  VectorBuilder builder(type, context.memory);
+// The batches of `stream` in order. They are no longer charged, since joining them frees them one
+// by one and charges the result. Their strings are in `arenas`.
+std::vector<Batch> read_batches(Stream stream, Lowering& lowering, std::vector<Owner>& arenas) {
+  const auto sinks = lowering.drain(
+      std::move(stream), [&] { return std::make_unique<PieceSink>(lowering.context().memory); });
+  std::vector<Piece> pieces;
+  for (const auto& sink : sinks) {
+    std::ranges::move(sink->pieces(), std::back_inserter(pieces));
+    arenas.push_back(sink->strings());
+  }
+  std::ranges::stable_sort(pieces, {}, &Piece::position);
+  std::vector<Batch> batches;
+  batches.reserve(pieces.size());
   for (Piece& piece : pieces) {
-    context.cancellation->check();
-    builder.append(std::exchange(piece.batch.columns[position], {}));
+    batches.push_back(std::move(piece.batch));
   }
-  return builder.finish();
-}
-
-Vector concatenate_scalars(std::span<Piece> pieces, size_t position, const Type& type, size_t rows,
-                           const QueryContext& context) {
-  const size_t width = value_size(type.physical());
-  const bool has_nulls = std::ranges::any_of(
-      pieces, [&](const Piece& piece) { return piece.batch.columns[position].may_have_nulls(); });
-  Buffer values(rows * width, context.memory);
-  Array<uint8_t> validity(has_nulls ? rows : 0, context.memory);
-
-  // A chunk copies the pieces that begin in it.
-  for_each_chunk(context, rows, [&](size_t first, size_t count) {
-    auto piece = std::ranges::lower_bound(pieces, first, {}, &Piece::first_row);
-    for (; piece != pieces.end() && piece->first_row < first + count; ++piece) {
-      const Vector source = std::exchange(piece->batch.columns[position], {});
-      std::memcpy(values.data() + (piece->first_row * width), source.values<std::byte>(),
-                  source.size() * width);
-      if (source.may_have_nulls()) {
-        std::copy_n(source.validity(), source.size(), &validity[piece->first_row]);
-      } else if (has_nulls) {
-        std::fill_n(&validity[piece->first_row], source.size(), 1);
-      }
-    }
-  });
-
-  Vector column = Vector::wrap(type, rows, std::move(values));
-  if (has_nulls) {
-    column.set_validity(std::move(validity));
-  }
-  return column;
+  return batches;
 }
 
 }  // namespace
 
 BuildRows::BuildRows(Stream stream, std::span<const Type> types, Lowering& lowering) {
-  const QueryContext& context = lowering.context();
-  const auto sinks = lowering.drain(std::move(stream),
-                                    [&] { return std::make_unique<PieceSink>(context.memory); });
-
-  std::vector<Piece> pieces;
-  auto strings = std::make_shared<std::vector<Owner>>();
-  for (const auto& sink : sinks) {
-    std::ranges::move(sink->pieces(), std::back_inserter(pieces));
-    strings->push_back(sink->strings());
-  }
-  std::ranges::stable_sort(pieces, {}, &Piece::position);
-  for (Piece& piece : pieces) {
-    piece.first_row = std::exchange(size_, size_ + piece.batch.size);
+  const auto arenas = std::make_shared<std::vector<Owner>>();
+  std::vector<Batch> batches = read_batches(std::move(stream), lowering, *arenas);
+  for (const Batch& batch : batches) {
+    size_ += batch.size;
   }
   if (constexpr size_t limit = std::numeric_limits<Row>::max() - 1; size_ > limit) {
     throw error(sqlstate::limit_exceeded, "a join cannot hold more than {} rows in memory", limit)
         .with_hint("Filter the inputs further, or make the smaller one the build side.");
   }
-
-  for (size_t position = 0; position < types.size(); ++position) {
-    const Type& type = types[position];
-    Vector column = type.is_nested() ? concatenate_nested(pieces, position, type, context)
-                                     : concatenate_scalars(pieces, position, type, size_, context);
-    if (type.physical() == PhysicalType::String) {
-      column.keep_alive(strings);
+  if (batches.empty()) {
+    for (const Type& type : types) {
+      columns_.push_back(std::make_shared<const Vector>(VectorBuilder(type).finish()));
+    }
+    return;
+  }
+  for (Vector& column : concatenate(std::move(batches), lowering.context()).columns) {
+    if (column.type().physical() == PhysicalType::String) {
+      column.keep_alive(arenas);
     }
     columns_.push_back(std::make_shared<const Vector>(std::move(column)));
   }
