@@ -16,7 +16,8 @@
 namespace trawl {
 namespace {
 
-// Gives each column the shortest name that no other has: `id`, `orders.id` or `id#2`.
+// Gives each column the shortest name that no other has: `id`, `orders.id` or `id#2`. A mere copy
+// under the same name is shown as the column that it copies.
 class ColumnNames {
  public:
   explicit ColumnNames(const Plan& root) {
@@ -31,6 +32,9 @@ class ColumnNames {
       const std::string text = qualify ? table + "." + name : name;
       const size_t number = ++taken[fold_name(text)];
       names_[id] = number == 1 ? text : fmt::format("{}#{}", text, number);
+    }
+    for (const auto& [copy, source] : copies_) {
+      names_[copy] = (*this)(source);
     }
   }
 
@@ -50,6 +54,11 @@ class ColumnNames {
     for (const Plan& input : plan.inputs()) {
       collect(input);
     }
+    if (const auto* project = plan.as<plan::Project>()) {
+      add_copies(project->columns, plan.input());
+    } else if (const auto* aggregate = plan.as<plan::Aggregate>()) {
+      add_copies(aggregate->groups, plan.input());
+    }
     const auto* scan = plan.as<plan::Scan>();
     for (const Column& column : plan.columns()) {
       add(column, scan != nullptr ? scan->alias : "");
@@ -61,6 +70,20 @@ class ColumnNames {
     }
   }
 
+  void add_copies(std::span<const Assignment> assignments, const Plan& input) {
+    for (const auto& [column, value] : assignments) {
+      const auto* reference = value.as<expr::ColumnRef>();
+      if (reference == nullptr) {
+        continue;
+      }
+      const auto source = std::ranges::find(input.columns(), reference->id, &Column::id);
+      if (source != input.columns().end() && source->name == column.name &&
+          names_.try_emplace(column.id).second) {
+        copies_.emplace_back(column.id, source->id);
+      }
+    }
+  }
+
   void add(const Column& column, const std::string& table) {
     if (names_.try_emplace(column.id).second) {
       spellings_.push_back({column.id, table, column.name.empty() ? "column" : column.name});
@@ -68,6 +91,7 @@ class ColumnNames {
   }
 
   std::vector<Spelling> spellings_;
+  std::vector<std::pair<ColumnId, ColumnId>> copies_;
   std::unordered_map<ColumnId, std::string> names_;
 };
 
@@ -218,7 +242,9 @@ class NodeText {
 
   std::string text(const Assignment& assignment) const {
     const auto& [column, value] = assignment;
-    return value == column.reference() ? text(column) : text(column) + " := " + text(value);
+    const std::string name = text(column);
+    const std::string definition = text(value);
+    return name == definition ? name : name + " := " + definition;
   }
 
   std::string text(const SortKey& key) const {

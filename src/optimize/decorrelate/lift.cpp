@@ -64,6 +64,10 @@ class Lifter {
       return std::nullopt;
     }
     const bool lifted = replace_keys(input->conjuncts, [&](const Expr& key) {
+      const auto found = std::ranges::find(aggregate.groups, key, &Assignment::value);
+      if (found != aggregate.groups.end()) {
+        return found->column.reference();
+      }
       aggregate.groups.push_back({ids_.make_column(key.type(), name_of(key, input->plan)), key});
       return aggregate.groups.back().column.reference();
     });

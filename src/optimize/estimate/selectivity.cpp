@@ -152,19 +152,20 @@ double key_domain(const KeyEstimate& key) {
 }  // namespace
 
 ColumnEstimate estimate_from(const ColumnStatistics& statistics, double rows) {
-  ColumnEstimate estimate{.distinct = statistics.distinct_values.value_or(rows),
-                          .is_counted = statistics.distinct_values.has_value(),
-                          .null_fraction = statistics.null_fraction.value_or(0),
+  ColumnEstimate estimate{.null_fraction = statistics.null_fraction.value_or(0),
                           .origin_rows = rows};
+  double bound = rows * (1 - estimate.null_fraction);
   const std::optional<double> min = as_number(statistics.min);
   const std::optional<double> max = as_number(statistics.max);
   if (min && max && *min <= *max) {
     estimate.range = {*min, *max};
     if (is_discrete(statistics.min.type())) {
-      estimate.distinct = std::min(estimate.distinct, *max - *min + 1);
+      bound = std::min(bound, *max - *min + 1);
     }
   }
-  estimate.distinct = std::max(estimate.distinct, 1.0);
+  // A source that reports the bound itself knows no more than we do.
+  estimate.is_counted = statistics.distinct_values.value_or(bound) + 1 < bound;
+  estimate.distinct = std::max(estimate.is_counted ? *statistics.distinct_values : bound, 1.0);
   return estimate;
 }
 
