@@ -71,7 +71,26 @@ struct KeyRewriter {
     if (column != nullptr && input.contains(column->id)) {
       fail_ungrouped(block, column->id);
     }
+    if (expression.is<expr::And>() || expression.is<expr::Or>()) {
+      return rewrite_chain(expression);
+    }
     return map_arguments(expression, std::cref(*this));
+  }
+
+  // Chains are flat, so a key that is itself an AND or an OR is a run of the operands.
+  Expr rewrite_chain(const Expr& chain) const {
+    std::vector<Expr> operands = chain.arguments();
+    for (const Assignment& key : groups) {
+      if (key.value.node() != chain.node()) {
+        continue;
+      }
+      while (const auto run = std::ranges::search(operands, key.value.arguments())) {
+        run.front() = key.column.reference();
+        operands.erase(run.begin() + 1, run.end());
+      }
+    }
+    std::ranges::transform(operands, operands.begin(), std::cref(*this));
+    return chain.with_arguments(std::move(operands));
   }
 };
 

@@ -107,8 +107,8 @@ Plan compute(StatementState& state, Block& block, Clauses& clauses,
     for (Assignment& column : columns) {
       column.value = grouping.rewrite(column.value);
     }
-    std::ranges::transform(clauses.having, clauses.having.begin(), grouping.rewrite);
-    std::ranges::transform(clauses.qualify, clauses.qualify.begin(), grouping.rewrite);
+    clauses.having = split_conjuncts(grouping.rewrite(make_and(clauses.having)));
+    clauses.qualify = split_conjuncts(grouping.rewrite(make_and(clauses.qualify)));
     block.steps.rewrite_remaining(std::move(grouping.rewrite));
   }
   plan = block.filter(std::move(plan), std::move(clauses.having));

@@ -101,17 +101,14 @@ std::vector<Expr> references(const Plan& plan) {
 // The aggregate takes over the subquery's ORDER BY, since no operator but a sort keeps order.
 Expr bind_array_subquery(ExprBinder& binder, const Plan& subquery) {
   require_one_column(subquery);
-  Plan rows = subquery;
-  Expr element = subquery.columns()[0].reference();
+  const auto* selection = subquery.as<plan::Project>();
+  const Expr element = selection ? selection->columns[0].value : subquery.columns()[0].reference();
+  Plan rows = selection ? subquery.input() : subquery;
+  const Plan sorted = rows.is<plan::Limit>() ? rows.input() : rows;
   std::vector<SortKey> order;
-  if (const auto* selection = subquery.as<plan::Project>()) {
-    const Plan& below = subquery.input();
-    const Plan& sorted = below.is<plan::Limit>() ? below.input() : below;
-    if (const auto* sort = sorted.as<plan::Sort>()) {
-      order = sort->keys;
-      element = selection->columns[0].value;
-      rows = below.is<plan::Limit>() ? below : sorted.input();
-    }
+  if (const auto* sort = sorted.as<plan::Sort>()) {
+    order = sort->keys;
+    rows = rows.is<plan::Limit>() ? rows : sorted.input();
   }
   plan::AggregateCall call =
       make_aggregate_call(binder.state(), *find_aggregate_function("array_agg"), {element});
