@@ -8,18 +8,20 @@ CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*
 export PYTHONPATH := $(CURDIR)/$(BUILD)/python
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
-.PHONY: build demo test bench lint format install-test clean configure
+.PHONY: build build-all demo test bench lint format install-test clean configure
 .NOTPARALLEL:
 
 build: configure  # the shell in build/dev/bin, and the module in build/dev/python
 	cmake --build $(BUILD) -j $(JOBS) --target trawl_shell trawl_python
 
+build-all: configure  # the test programs too
+	cmake --build $(BUILD) -j $(JOBS)
+
 demo: build
 	$(BIN)/python examples/debian_packages.py --folder build/demo $(ARGS)
 
-test: configure
+test: build-all
 	@scripts/setup.sh test
-	cmake --build $(BUILD) -j $(JOBS)
 	ctest --preset dev -j $(JOBS)
 	$(BIN)/python -m pytest $(ARGS)
 
@@ -27,7 +29,7 @@ bench: build
 	@scripts/setup.sh test
 	$(BIN)/python -m bench.tpch $(ARGS)
 
-lint: build  # the build records which headers each file reads, which keys clang-tidy's cache
+lint: build-all  # the build records which headers each file reads, which keys clang-tidy's cache
 	@scripts/setup.sh lint
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(BIN)/ruff format --check

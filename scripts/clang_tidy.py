@@ -1,4 +1,4 @@
-"""Runs clang-tidy over the product's sources, skipping those that passed before.
+"""Runs clang-tidy over the project's sources, skipping those that passed before.
 
 A pass is remembered under a hash of the tool, its configuration, the compiler's flags and the
 contents of every file that the compiler read. The hash leaves out the checkout's path, and the
@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CLANG_TIDY = Path(sys.executable).with_name("clang-tidy")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "trawl" / "clang-tidy"
-FOLDERS = ("src", "shell", "python")
+FOLDERS = ("src", "shell", "python", "tests")
 # Warnings are the compiler's business, and clang does not know GCC's tuning flags.
 DROPPED_FLAGS = ("-W", "-fvect-cost-model")
 
@@ -52,7 +52,7 @@ def find_units(build: Path, under: list[Path]) -> list[Unit]:
         words = shlex.split(entry["command"])
         output = words.index("-o")
         if words[output + 1] not in inputs:
-            sys.exit(f"{source} has not been compiled in {build}. Run `make build` first.")
+            sys.exit(f"{source} has not been compiled in {build}. Run `make build-all` first.")
         flags = [word for word in words[1:output] if not word.startswith(DROPPED_FLAGS)]
         units.append(Unit(source, flags, inputs[words[output + 1]]))
     return units

@@ -97,8 +97,7 @@ def test_cursor_inherits_settings_and_names_and_keeps_its_changes(db):
 
 
 def test_keywords_are_settings(tmp_path):
-    options = {"threads": 1, "memory_limit": "200MB", "verify_plans": True}
-    with trawl.connect(tmp_path / "lake", **options) as db:
+    with trawl.connect(tmp_path / "lake", threads=1, disable_join_reorder=True) as db:
         assert db.execute("SHOW threads").fetchall() == [("1",)]
     assert not (tmp_path / "lake").exists()
     with pytest.raises(trawl.Error, match="threads"):

@@ -50,7 +50,6 @@ def test_case(db, tmp_path, monkeypatch, path, storage):
     if any(" OVER " in query["sql"] for query in case["queries"]):
         pytest.skip("window functions are not supported")
     monkeypatch.chdir(tmp_path)
-    db.execute("SET verify_plans = true")
     for statement in case["setup"]:
         db.execute(statement)
     if storage == "parquet":

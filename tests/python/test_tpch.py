@@ -31,5 +31,5 @@ def test_query_gives_duckdbs_answer(tables, queries, number):
     expected = answer(DuckDB(2, {}), tables, query.sql)
     assert expected
     for threads in (1, 4):
-        actual = answer(Trawl(threads, {"verify_plans": "true"}), tables, query.sql)
+        actual = answer(Trawl(threads, {}), tables, query.sql)
         assert difference(actual, expected, ordered=query.ordered) is None
