@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 build_packages=(
   ccache cmake g++ git make mold ninja-build pkg-config python3-dev python3-venv
   libcli11-dev libedit-dev libfmt-dev libhwy-dev libicu-dev liblz4-dev libre2-dev libsnappy-dev
-  libxxhash-dev libzstd-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
+  libmd-dev libxxhash-dev libzstd-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
 )
 test_packages=(postgresql)
 

@@ -137,6 +137,8 @@ std::optional<LocalTime> to_local_time(const Fields& fields, int64_t tick) {
   return LocalTime{days_from_civil({year, month, static_cast<int>(fields.day)}), nanoseconds};
 }
 
+}  // namespace
+
 void append_utc_offset(std::string& out, int32_t offset) {
   out += offset < 0 ? '-' : '+';
   offset = std::abs(offset);
@@ -148,8 +150,6 @@ void append_utc_offset(std::string& out, int32_t offset) {
     append_padded(out += ':', offset % 60, 2);
   }
 }
-
-}  // namespace
 
 void append_clock_time(std::string& out, uint64_t nanoseconds) {
   const auto seconds = static_cast<int64_t>(nanoseconds / nanoseconds_per_second);

@@ -19,6 +19,9 @@ Converted<int64_t> parse_datetime(std::string_view text, const WallClock& clock)
 // Writes 12:30:05.25. The hours may pass 23.
 void append_clock_time(std::string& out, uint64_t nanoseconds);
 
+// Writes +02, -03:30 or +00:09:21.
+void append_utc_offset(std::string& out, int32_t offset);
+
 // The nanoseconds that the digits after a decimal point stand for, rounded.
 int64_t fraction_to_nanoseconds(std::string_view digits);
 

@@ -112,6 +112,32 @@ Definition overloaded(std::initializer_list<Overload> overloads) {
   return {resolve, make_kernel, can_fail};
 }
 
+KernelFactory stateless(Kernel kernel) {
+  return [kernel = std::move(kernel)](const ResolvedCall&, const QueryContext&) { return kernel; };
+}
+
+KernelFactory built_by_row(RowBuilder build, NullHandling nulls) {
+  return [build = std::move(build), nulls](const ResolvedCall& call, const QueryContext&) {
+    return builder_kernel(call.result, nulls, build);
+  };
+}
+
+Resolver fixed_signature(std::vector<Type> parameters, const Type& result, size_t optional) {
+  return [=, parameters = std::move(parameters)](Arguments arguments) -> std::optional<Signature> {
+    if (arguments.size() > parameters.size() || arguments.size() + optional < parameters.size()) {
+      return std::nullopt;
+    }
+    Signature signature{.result = result};
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (!cast_cost(arguments[i].type, parameters[i].id())) {
+        return std::nullopt;
+      }
+      signature.arguments.push_back(parameters[i]);
+    }
+    return signature;
+  };
+}
+
 void Library::add(const Manual& manual, Definition definition) {
   std::vector<std::string> aliases = split_names(manual.names);
   const std::string name = aliases.front();

@@ -62,6 +62,15 @@ KernelFactory per_row(Result (*function)(Parameters...)) {
   };
 }
 
+// For a kernel that needs to know nothing of the call.
+KernelFactory stateless(Kernel kernel);
+
+// See builder_kernel().
+KernelFactory built_by_row(RowBuilder build, NullHandling nulls = NullHandling::Strict);
+
+// Takes arguments that are implicitly cast to these types. The last `optional` may be left out.
+Resolver fixed_signature(std::vector<Type> parameters, const Type& result, size_t optional = 0);
+
 class Library {
  public:
   // The heading for the functions added from now on.
@@ -90,5 +99,20 @@ std::optional<Type> common_argument_type(Arguments arguments);
 void add_arithmetic(Library& library);
 void add_bit_operators(Library& library);
 void add_temporal_arithmetic(Library& library);
+void add_rounding(Library& library);
+void add_mathematics(Library& library);
+void add_text_parts(Library& library);
+void add_text_building(Library& library);
+void add_encodings(Library& library);
+void add_like(Library& library);
+void add_regular_expressions(Library& library);
+void add_time_fields(Library& library);
+void add_time_construction(Library& library);
+void add_time_formats(Library& library);
+void add_list_building(Library& library);
+void add_list_search(Library& library);
+void add_structs_and_maps(Library& library);
+void add_vector_distances(Library& library);
+void add_general_functions(Library& library);
 
 }  // namespace trawl

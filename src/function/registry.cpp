@@ -43,6 +43,29 @@ std::vector<ScalarFunction> make_scalar_functions() {
   add_arithmetic(library);
   add_temporal_arithmetic(library);
   add_bit_operators(library);
+  library.start_topic("Mathematics");
+  add_rounding(library);
+  add_mathematics(library);
+  library.start_topic("Text and bytes");
+  add_text_parts(library);
+  add_text_building(library);
+  add_encodings(library);
+  library.start_topic("Pattern matching");
+  add_like(library);
+  add_regular_expressions(library);
+  library.start_topic("Dates and times");
+  add_time_fields(library);
+  add_time_construction(library);
+  add_time_formats(library);
+  library.start_topic("Lists");
+  add_list_building(library);
+  add_list_search(library);
+  library.start_topic("Structs and maps");
+  add_structs_and_maps(library);
+  library.start_topic("Vector distances");
+  add_vector_distances(library);
+  library.start_topic("General");
+  add_general_functions(library);
   return std::move(library).finish();
 }
 

@@ -1,7 +1,5 @@
 #include "function/aggregate/aggregate_library.h"
 
-#include "function/cast.h"
-
 namespace trawl {
 
 void AggregateLibrary::add(const Manual& manual, Resolver resolve,
@@ -13,16 +11,6 @@ void AggregateLibrary::add(const Manual& manual, Resolver resolve,
                         .resolve = std::move(resolve),
                         .make_accumulator = std::move(make_accumulator),
                         .aliases = std::vector(names.begin() + 1, names.end())});
-}
-
-Resolver fixed_signature(std::vector<Type> arguments, const Type& result) {
-  return [signature = Signature{std::move(arguments), result}](Arguments given) {
-    const bool fits =
-        std::ranges::equal(given, signature.arguments, [](const Argument& from, const Type& to) {
-          return can_cast(from.type, to, CastContext::Implicit);
-        });
-    return fits ? std::optional(signature) : std::nullopt;
-  };
 }
 
 void GroupwiseAccumulator::update_one(GroupId group, Vectors arguments, size_t size) {

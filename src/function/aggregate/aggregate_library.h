@@ -25,9 +25,6 @@ class AggregateLibrary {
   std::vector<AggregateFunction> functions_;
 };
 
-// For a function whose arguments are implicitly cast to fixed types.
-Resolver fixed_signature(std::vector<Type> arguments, const Type& result);
-
 // For an accumulator that gains nothing from knowing that the rows are all of one group.
 class GroupwiseAccumulator : public Accumulator {
  public:
