@@ -10,6 +10,8 @@
 namespace trawl {
 namespace {
 
+constexpr size_t prefetch_distance = 32;
+
 // Adds those of `rows` whose key is not their group's to `misled`.
 void confirm(const Vector& keys, const Vector& stored, Rows rows, const GroupId* groups,
              std::vector<Row>& misled) {
@@ -28,7 +30,10 @@ void confirm(const Vector& keys, const Vector& stored, Rows rows, const GroupId*
   visit_scalar_type(keys.type().physical(), [&]<class T>() {
     const T* values = source.base().values<T>();
     const T* stored_values = stored.values<T>();
-    for (const Row row : rows) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      __builtin_prefetch(stored_values +
+                         groups[rows[std::min(i + prefetch_distance, rows.size() - 1)]]);
+      const Row row = rows[i];
       const Row place = codes != nullptr ? codes[row] : row;
       const GroupId group = groups[row];
       const bool is_valid = validity == nullptr || validity[place] != 0;

@@ -25,6 +25,18 @@ class GroupIndex {
   }
   void clear() { slots_ = {}; }
 
+  // If the index is too large for the cache, starts to fetch the key of each row's likely group.
+  template <class Key>
+  void prefetch_keys(std::span<const uint64_t> hashes, const Key* keys) const {
+    const size_t mask = slots_.size() - 1;
+    if (mask >= cached_slots_and_keys) {
+      for (const uint64_t hash : hashes) {
+        const Slot slot = slots_[hash & mask];
+        __builtin_prefetch(keys + (slot.hash == static_cast<uint32_t>(hash) ? slot.group : 0));
+      }
+    }
+  }
+
   // For each row, finds a group with its hash for which `matches(row, group)`, or else enters
   // the one that `add(row)` makes. There must be room for all rows.
   template <class Matches, class Add>
@@ -53,6 +65,7 @@ class GroupIndex {
 
  private:
   static constexpr size_t cached_slots = size_t{1} << 15U;
+  static constexpr size_t cached_slots_and_keys = size_t{1} << 18U;
   static constexpr size_t prefetch_distance = 16;
 
   struct Slot {

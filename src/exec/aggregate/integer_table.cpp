@@ -192,6 +192,7 @@ class IntegerTable final : public GroupTable {
     T* const stored = keys_.data();
     auto count = static_cast<GroupId>(size());
     index_.reserve(size() + keys.size());
+    index_.prefetch_keys(hashes_, stored);
     index_.find_or_add(
         hashes_, groups, [&](size_t row, GroupId group) { return stored[group] == keys[row]; },
         [&](size_t row) {

@@ -54,12 +54,13 @@ class PartitionMerger {
   PartitionMerger(PartialAggregates partials, std::shared_ptr<const AggregateShape> shape,
                   const QueryContext& context)
       : shape_(std::move(shape)), context_(context) {
-    std::vector<std::vector<PartitionedRun>> released(partials.size());
+    std::vector<std::vector<Run>> released(partials.size());
     parallel_for(context, partials.size(),
                  [&](size_t i) { released[i] = partials[i]->release_runs(); });
-    for (std::vector<PartitionedRun>& runs : released) {
+    for (std::vector<Run>& runs : released) {
       std::ranges::move(runs, std::back_inserter(runs_));
     }
+    partition_alike(runs_, context);
     morsels_ =
         std::min(ceil_divide(rows_in(0, aggregate_partitions), morsel_batches * context.batch_size),
                  aggregate_partitions);
@@ -72,7 +73,7 @@ class PartitionMerger {
     const size_t end = (morsel + 1) * aggregate_partitions / morsels_;
     auto groups = std::make_shared<Groups>(
         *shape_, make_group_table(shape_->keys, rows_in(first, end), context_.memory), context_);
-    for (const PartitionedRun& run : runs_) {
+    for (const Run& run : runs_) {
       context_.cancellation->check();
       if (const Row count = run.starts[end] - run.starts[first]; count > 0) {
         groups->merge(run.rows.slice(run.starts[first], count));
@@ -84,7 +85,7 @@ class PartitionMerger {
  private:
   size_t rows_in(size_t first_partition, size_t end_partition) const {
     size_t rows = 0;
-    for (const PartitionedRun& run : runs_) {
+    for (const Run& run : runs_) {
       rows += run.starts[end_partition] - run.starts[first_partition];
     }
     return rows;
@@ -92,7 +93,7 @@ class PartitionMerger {
 
   std::shared_ptr<const AggregateShape> shape_;
   const QueryContext& context_;
-  std::vector<PartitionedRun> runs_;
+  std::vector<Run> runs_;
   size_t morsels_ = 0;
 };
 

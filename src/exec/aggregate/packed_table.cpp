@@ -55,6 +55,7 @@ class PackedTable final : public GroupTable {
     const Key* const packed = packed_.data();
     Key* const stored = keys_.data();
     auto count = static_cast<GroupId>(size());
+    index_.prefetch_keys(hashes_, stored);
     index_.find_or_add(
         hashes_, groups,
         [&](size_t row, GroupId group) { return same(stored[group], packed[row]); },

@@ -1,10 +1,8 @@
 #include "exec/aggregate/partial_aggregate.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "column/hashing.h"
-#include "column/vector_builder.h"
 
 namespace trawl {
 namespace {
@@ -19,18 +17,6 @@ constexpr size_t greatest_capacity = size_t{1} << 27U;
 constexpr double tolerated_repetition = 1.5;
 // Above this many groups per row, looking keys up does not pay.
 constexpr double useless_reduction = 0.9;
-
-size_t partition_of(uint64_t hash) {
-  return hash / (UINT64_MAX / aggregate_partitions + 1);
-}
-
-void reorder(std::vector<Vector>& columns, Rows order, const AccountPtr& account) {
-  for (Vector& column : columns) {
-    VectorBuilder builder(column.type(), account);
-    builder.append(column, order);
-    column = builder.finish();
-  }
-}
 
 }  // namespace
 
@@ -68,7 +54,7 @@ std::unique_ptr<GroupTable> PartialAggregate::choose_next_table(size_t groups) {
   return make_group_table(shape_.keys, groups + (2 * context_.batch_size), context_.memory);
 }
 
-std::vector<PartitionedRun> PartialAggregate::release_runs() {
+std::vector<Run> PartialAggregate::release_runs() {
   set_groups_aside();
   return std::move(runs_);
 }
@@ -80,33 +66,14 @@ void PartialAggregate::set_groups_aside() {
   const size_t run_size = ceil_divide(size, runs);
   for (size_t first = 0; first < size; first += run_size) {
     context_.cancellation->check();
-    add_run(groups_->export_rows(first, std::min(run_size, size - first)));
+    GroupRows rows = groups_->export_rows(first, std::min(run_size, size - first));
+    Array<uint64_t> hashes(rows.size(), context_.memory);
+    hash_rows(rows.keys.columns, rows.size(), hashes.data());
+    keys_in_runs_.add(hashes);
+    runs_.push_back(make_run(std::move(rows), hashes, context_.memory));
   }
   groups_in_runs_ += size;
   groups_.reset();
-}
-
-// A counting sort, which keeps the order of a key's groups.
-void PartialAggregate::add_run(const GroupRows& rows) {
-  Array<uint64_t> hashes(rows.size(), context_.memory);
-  hash_rows(rows.keys.columns, rows.size(), hashes.data());
-  keys_in_runs_.add(hashes);
-
-  PartitionedRun& run = runs_.emplace_back(rows);
-  for (const uint64_t hash : hashes) {
-    ++run.starts[partition_of(hash) + 1];
-  }
-  std::partial_sum(run.starts.begin(), run.starts.end(), run.starts.begin());
-  auto next = run.starts;
-  Array<Row> order(rows.size(), context_.memory);
-  for (Row row = 0; row < rows.size(); ++row) {
-    order[next[partition_of(hashes[row])]++] = row;
-  }
-
-  reorder(run.rows.keys.columns, order, context_.memory);
-  for (std::vector<Vector>& states : run.rows.states) {
-    reorder(states, order, context_.memory);
-  }
 }
 
 }  // namespace trawl

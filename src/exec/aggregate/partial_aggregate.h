@@ -1,27 +1,18 @@
 // One thread's share of an aggregation.
 //
 // Rows are gathered into a table that fits the cache. When it is full its groups are set aside as
-// runs, ordered by the partition that their hash picks, and it starts anew. What the runs show
-// steers the next table: if keys come back from run to run it is made larger, which bounds memory
-// by the number of groups, and if hardly two rows shared a group it looks nothing up.
+// runs, and it starts anew. What the runs show steers the next table: if keys come back from run
+// to run it is made larger, which bounds memory by the number of groups, and if hardly two rows
+// shared a group it looks nothing up.
 
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "exec/aggregate/distinct_sketch.h"
-#include "exec/aggregate/groups.h"
+#include "exec/aggregate/run.h"
 
 namespace trawl {
-
-inline constexpr size_t aggregate_partitions = 256;
-
-struct PartitionedRun {
-  GroupRows rows;
-  // The first row of each partition, then the size.
-  std::array<Row, aggregate_partitions + 1> starts{};
-};
 
 class PartialAggregate {
  public:
@@ -35,12 +26,11 @@ class PartialAggregate {
   bool has_runs() const { return !runs_.empty(); }
   // Each of these ends the partial aggregate. Runs are in the order of their input.
   std::unique_ptr<Groups> release_groups() { return std::move(groups_); }
-  std::vector<PartitionedRun> release_runs();
+  std::vector<Run> release_runs();
 
  private:
   bool is_full() const;
   void set_groups_aside();
-  void add_run(const GroupRows& rows);
   std::unique_ptr<GroupTable> choose_next_table(size_t groups);
 
   const AggregateShape& shape_;
@@ -49,7 +39,7 @@ class PartialAggregate {
   size_t capacity_;
   size_t rows_in_table_ = 0;
 
-  std::vector<PartitionedRun> runs_;
+  std::vector<Run> runs_;
   size_t groups_in_runs_ = 0;
   DistinctSketch keys_in_runs_;
 };

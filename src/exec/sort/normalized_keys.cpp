@@ -203,9 +203,21 @@ void NormalizedKeys::load_strings(const Field& field, uint32_t offset,
   const auto* strings = field.column->values<StringView>();
   const uint8_t* validity = field.column->validity();
   const uint64_t flip = field.inverted ? ~uint64_t{0} : 0;
-  for (SortEntry& entry : entries) {
-    const bool is_valid = validity == nullptr || validity[entry.row] != 0;
-    entry.word = (is_valid ? string_word(strings[entry.row], offset) : 0) ^ flip;
+  // The rows are in no order, and each costs two cache misses: its view, then its bytes.
+  constexpr size_t stride = 64;
+  for (size_t first = 0; first < entries.size(); first += stride) {
+    const std::span<SortEntry> part =
+        entries.subspan(first, std::min(stride, entries.size() - first));
+    for (const SortEntry& entry : part) {
+      __builtin_prefetch(strings + entry.row);
+    }
+    for (const SortEntry& entry : part) {
+      __builtin_prefetch(strings[entry.row].data() + offset);
+    }
+    for (SortEntry& entry : part) {
+      const bool is_valid = validity == nullptr || validity[entry.row] != 0;
+      entry.word = (is_valid ? string_word(strings[entry.row], offset) : 0) ^ flip;
+    }
   }
 }
 

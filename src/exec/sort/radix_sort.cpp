@@ -131,9 +131,10 @@ class RadixSort {
   }
 
   void sort(const Range& all) {
+    // Splitting a range that is small enough for an insertion sort may leave it whole.
     const size_t most_per_thread =
-        std::max(Blocks::least_rows(context_),
-                 std::min<size_t>(all.size() / (4 * context_.threads), size_t{1} << 22U));
+        std::max({insertion_sort_rows, Blocks::least_rows(context_),
+                  std::min<size_t>(all.size() / (4 * context_.threads), size_t{1} << 22U)});
     Ranges pending = {all};
     // Shares of the small ranges, each worth a task.
     std::vector<Ranges> shares;

@@ -1,0 +1,124 @@
+#include "exec/aggregate/run.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/scheduler.h"
+#include "column/hashing.h"
+#include "column/vector_builder.h"
+
+namespace trawl {
+namespace {
+
+constexpr size_t samples_per_partition = 16;
+
+template <class Visitor>
+auto visit_integers(const Vector& keys, const Visitor& visit) {
+  return keys.type().physical() == PhysicalType::Int32
+             ? visit(std::span(keys.values<int32_t>(), keys.size()))
+             : visit(std::span(keys.values<int64_t>(), keys.size()));
+}
+
+bool is_one_ascending_integer(const Batch& keys) {
+  const Vector& key = keys.columns.front();
+  const PhysicalType type = key.type().physical();
+  return keys.columns.size() == 1 && (type == PhysicalType::Int32 || type == PhysicalType::Int64) &&
+         !key.may_have_nulls() &&
+         visit_integers(key, [](auto values) { return std::ranges::is_sorted(values); });
+}
+
+// `selection` is nothing, for all rows, or the rows to keep.
+template <class... Selection>
+void copy_columns(std::vector<Vector>& columns, const AccountPtr& account, Selection... selection) {
+  for (Vector& column : columns) {
+    VectorBuilder builder(column.type(), account);
+    builder.append(column, selection...);
+    column = builder.finish();
+  }
+}
+
+size_t partition_of(uint64_t hash) {
+  return hash / ((UINT64_MAX / aggregate_partitions) + 1);
+}
+
+void partition_by_hash(Run& run, std::span<const uint64_t> hashes, const AccountPtr& account) {
+  for (const uint64_t hash : hashes) {
+    ++run.starts[partition_of(hash) + 1];
+  }
+  std::partial_sum(run.starts.begin(), run.starts.end(), run.starts.begin());
+  auto next = run.starts;
+  Array<Row> order(hashes.size(), account);
+  for (Row row = 0; row < hashes.size(); ++row) {
+    order[next[partition_of(hashes[row])]++] = row;
+  }
+  run.ascends = false;
+  copy_columns(run.rows.keys.columns, account, Rows(order));
+  for (std::vector<Vector>& states : run.rows.states) {
+    copy_columns(states, account, Rows(order));
+  }
+}
+
+// Keys at even steps through all the runs, sorted.
+std::vector<int64_t> sample_keys(std::span<const Run> runs) {
+  size_t rows = 0;
+  for (const Run& run : runs) {
+    rows += run.rows.size();
+  }
+  const size_t step = ceil_divide(rows, aggregate_partitions * samples_per_partition);
+  std::vector<int64_t> sample;
+  size_t next = 0;
+  for (const Run& run : runs) {
+    visit_integers(run.rows.keys.columns.front(), [&](auto keys) {
+      for (; next < keys.size(); next += step) {
+        sample.push_back(keys[next]);
+      }
+      next -= keys.size();
+    });
+  }
+  std::ranges::sort(sample);
+  return sample;
+}
+
+void partition_by_range(Run& run, std::span<const int64_t> sample) {
+  visit_integers(run.rows.keys.columns.front(), [&](auto keys) {
+    for (size_t partition = 1; partition < aggregate_partitions; ++partition) {
+      const int64_t least = sample[partition * sample.size() / aggregate_partitions];
+      run.starts[partition] =
+          static_cast<Row>(std::lower_bound(keys.begin(), keys.end(), least) - keys.begin());
+    }
+    run.starts.back() = static_cast<Row>(keys.size());
+  });
+}
+
+}  // namespace
+
+Run make_run(GroupRows rows, std::span<const uint64_t> hashes, const AccountPtr& account) {
+  Run run{std::move(rows)};
+  run.ascends = is_one_ascending_integer(run.rows.keys);
+  if (!run.ascends) {
+    partition_by_hash(run, hashes, account);
+    return run;
+  }
+  for (std::vector<Vector>& states : run.rows.states) {
+    copy_columns(states, account);
+  }
+  return run;
+}
+
+void partition_alike(std::span<Run> runs, const QueryContext& context) {
+  if (std::ranges::all_of(runs, &Run::ascends)) {
+    const std::vector<int64_t> sample = sample_keys(runs);
+    parallel_for(context, runs.size(), [&](size_t i) { partition_by_range(runs[i], sample); });
+    return;
+  }
+  parallel_for(context, runs.size(), [&](size_t i) {
+    if (Run& run = runs[i]; run.ascends) {
+      context.cancellation->check();
+      Array<uint64_t> hashes(run.rows.size(), context.memory);
+      hash_rows(run.rows.keys.columns, hashes.size(), hashes.data());
+      partition_by_hash(run, hashes, context.memory);
+    }
+  });
+}
+
+}  // namespace trawl
