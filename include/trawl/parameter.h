@@ -57,7 +57,9 @@ struct Uuid {
 using FloatVector = std::vector<float>;
 
 // A list of the elements' common type.
-using List = std::vector<Parameter>;
+struct List {
+  std::vector<Parameter> elements;
+};
 
 // NULL is the default. A string is UTF-8; like a quoted literal, it takes the type that its place
 // in the statement asks for, so "2024-05-01" can be compared with a date.

@@ -61,12 +61,12 @@ Parameter to_parameter(nb::handle value, int depth) {
     throw Error("54001", fmt::format("a parameter has more than {} levels", deepest_list));
   }
   if (PyList_Check(object) || PyTuple_Check(object)) {
-    parameter::List elements;
+    std::vector<Parameter> elements;
     elements.reserve(nb::len(value));
     for (const nb::handle element : value) {
       elements.push_back(to_parameter(element, depth + 1));
     }
-    return elements;
+    return parameter::List{std::move(elements)};
   }
   return to_parameter(nb::module_::import_("trawl._parameters").attr("simplify")(value), depth + 1);
 }

@@ -115,7 +115,7 @@ Parameter to_parameter(const trawl_parameter& from) {
     case TRAWL_FLOAT_VECTOR:
       return copy_array<parameter::FloatVector>(from);
     case TRAWL_LIST:
-      return to_parameters(from.as.array.data, from.as.array.size);
+      return parameter::List{to_parameters(from.as.array.data, from.as.array.size)};
   }
   throw error(sqlstate::invalid_parameter_value, "{} is not a kind of parameter",
               static_cast<int>(from.kind));

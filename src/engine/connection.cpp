@@ -8,7 +8,7 @@
 
 namespace trawl {
 
-class Relation::Impl {
+class [[gnu::visibility("hidden")]] Relation::Impl {
  public:
   Impl(Call query, Watch& watch)
       : call(std::move(query)),

@@ -13,7 +13,7 @@
 
 namespace trawl {
 
-class Database::Impl {
+class [[gnu::visibility("hidden")]] Database::Impl {
  public:
   explicit Impl(const DatabaseOptions& options);
 

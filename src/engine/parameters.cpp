@@ -91,7 +91,7 @@ Value vector_value(const parameter::FloatVector& floats) {
 
 Value to_value(const Parameter& given, size_t depth);
 
-Value list_value(const parameter::List& list, size_t depth) {
+Value list_value(const std::vector<Parameter>& list, size_t depth) {
   if (depth == max_list_depth) {
     throw error(sqlstate::limit_exceeded, "lists are nested too deeply");
   }
@@ -135,7 +135,7 @@ Value to_value(const Parameter& given, size_t depth) {
           [](parameter::Interval interval) { return interval_value(interval); },
           [](const parameter::Uuid& uuid) { return uuid_value(uuid); },
           [](const parameter::FloatVector& floats) { return vector_value(floats); },
-          [&](const parameter::List& list) { return list_value(list, depth); },
+          [&](const parameter::List& list) { return list_value(list.elements, depth); },
       },
       static_cast<const parameter::Variant&>(given));
 }

@@ -12,7 +12,7 @@
 
 namespace trawl {
 
-class Result::Impl {
+class [[gnu::visibility("hidden")]] Result::Impl {
  public:
   Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
        std::unique_ptr<Watch> watch);

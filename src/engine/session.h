@@ -13,7 +13,7 @@
 
 namespace trawl {
 
-class Connection::Impl {
+class [[gnu::visibility("hidden")]] Connection::Impl {
  public:
   // What outlives a connection for the sake of its children and its results.
   struct Signals {

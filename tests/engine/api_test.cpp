@@ -72,7 +72,7 @@ TEST_F(Api, BindsParametersByType) {
   EXPECT_EQ(typed(Interval{1, 2, 3'000'000}), "INTERVAL 1 mon 2 days 00:00:03");
   EXPECT_EQ(typed(Uuid{{0xff, 1}}), "UUID ff010000-0000-0000-0000-000000000000");
   EXPECT_EQ(connection.query("SELECT $1", {FloatVector{1, 2}}).columns()[0].type, "REAL[2]");
-  EXPECT_EQ(run("SELECT list_extract($1, 3)", {List{1, nullptr, 2.5}}), "2.5");
+  EXPECT_EQ(run("SELECT list_extract($1, 3)", {List{{1, nullptr, 2.5}}}), "2.5");
   EXPECT_EQ(run("SELECT DATE '2024-01-02' > ? AND ? IS NULL", {"2024-01-01", nullptr}), "true");
 }
 
@@ -85,7 +85,7 @@ TEST_F(Api, RejectsBadParameters) {
   EXPECT_EQ(failure("SELECT $1", {"\xff"}), "22021");
   EXPECT_EQ(failure("SELECT $1", {Decimal{"1e40"}}), "22003");
   EXPECT_EQ(failure("SELECT $1", {Decimal{"1e"}}), "22P02");
-  EXPECT_EQ(failure("SELECT $1", {List{1, Date{0}}}), "42804");
+  EXPECT_EQ(failure("SELECT $1", {List{{1, Date{0}}}}), "42804");
 }
 
 TEST_F(Api, ParsesAWholeScriptBeforeRunningIt) {

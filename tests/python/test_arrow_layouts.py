@@ -125,7 +125,7 @@ def test_durations_become_intervals(db):
 def test_batches_larger_than_a_morsel_keep_their_order(db):
     numbers = pa.chunked_array([np.arange(150_000), np.arange(0), np.arange(150_000, 150_010)])
     assert read(db, numbers).equals(numbers)
-    assert read(db, numbers, "SELECT _row_offset FROM t").equals(numbers)
+    assert read(db, numbers, "SELECT _row_offset AS v FROM t").equals(numbers)
 
 
 def test_a_stream_of_structs_may_have_null_rows(db):
