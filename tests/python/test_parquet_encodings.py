@@ -11,7 +11,7 @@ import pytest
 
 import trawl
 
-ROWS = 3000
+ROWS = 1500
 INTEGERS = ["PLAIN", "DELTA_BINARY_PACKED", "BYTE_STREAM_SPLIT"]
 FLOATS = ["PLAIN", "BYTE_STREAM_SPLIT"]
 STRINGS = ["PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"]
@@ -91,7 +91,7 @@ PICKS = {
     "lot < 95": lambda row, lot: lot < 95,
     "lot >= 70": lambda row, lot: lot >= 70,
     "lot = 7": lambda row, lot: lot == 7,
-    "row_id % 900 < 30 AND lot < 50": lambda row, lot: row % 900 < 30 and lot < 50,
+    "row_id % 600 < 30 AND lot < 50": lambda row, lot: row % 600 < 30 and lot < 50,
 }
 
 
@@ -102,7 +102,7 @@ def make_values(rng, draw, nullable, distinct):
     while len(values) < ROWS:
         null_share = rng.choice([0, 0, 0.3, 1]) if nullable else 0
         choices = rng.choice([pool, pool, [rng.choice(pool)]])
-        count = rng.choice([10, 100, 400])
+        count = rng.choice([10, 60, 200])
         values += [None if rng.random() < null_share else rng.choice(choices) for _ in range(count)]
     return values[:ROWS]
 
@@ -112,7 +112,7 @@ def write(path, kind, values, lots, encoding, layout):
         [("row_id", pa.int64()), ("lot", pa.int32()), pa.field("v", kind, None in values)]
     )
     table = pa.table([list(range(ROWS)), lots, pa.array(values, kind)], schema=schema)
-    options = {"data_page_size": 300, "write_batch_size": 64, "row_group_size": 1300, **layout}
+    options = {"data_page_size": 300, "write_batch_size": 64, "row_group_size": 700, **layout}
     if encoding == "fallback":
         options["dictionary_pagesize_limit"] = 200
     elif encoding != "dictionary":

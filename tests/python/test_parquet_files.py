@@ -61,11 +61,20 @@ def test_columns_are_united_by_name(db, tmp_path):
 
 
 def test_a_column_without_a_sql_type_leaves_the_others_readable(db, tmp_path):
-    huge = pa.array([decimal.Decimal(10**50)], pa.decimal256(60, 0))
+    huge = pa.array([decimal.Decimal("1e-50")], pa.decimal256(60, 50))
     path = write(tmp_path / "a.parquet", {"n": [1], "huge": huge})
     assert rows(db, f"SELECT n FROM '{path}'") == [(1,)]
     with pytest.raises(trawl.NotSupportedError, match="huge"):
         rows(db, f"SELECT * FROM '{path}'")
+
+
+def test_a_wide_decimal_is_read_where_its_values_fit(db, tmp_path):
+    for name, value in [("fits", 1 - 10**38), ("over", 10**38), ("far", -(10**50))]:
+        write(tmp_path / name, {"d": pa.array([decimal.Decimal(value)], pa.decimal256(60, 0))})
+    assert rows(db, f"SELECT d FROM read_parquet('{tmp_path}/fits')") == [(1 - 10**38,)]
+    for name in ["over", "far"]:
+        with pytest.raises(trawl.DataError, match="does not fit in DECIMAL"):
+            rows(db, f"SELECT d FROM read_parquet('{tmp_path / name}')")
 
 
 def test_a_replaced_file_is_read_anew(db, tmp_path):
@@ -168,8 +177,8 @@ def test_damage_gives_rows_or_an_error_that_names_the_file(tmp_path, options):
     numbers = [None if rng.random() < 0.2 else rng.randrange(40) for _ in range(120)]
     columns = {
         "n": numbers,
-        "t": [n and "ab" * n for n in numbers],
-        "b": [n and n > 20 or None for n in numbers],
+        "t": [None if n is None else "ab" * n for n in numbers],
+        "b": [None if n is None else n > 20 for n in numbers],
         "d": pa.array(numbers, pa.decimal128(25, 2)),
         "l": [None if n is None else ["x", None, "yz"][: n % 4] for n in numbers],
         "s": [{"a": n} for n in numbers],

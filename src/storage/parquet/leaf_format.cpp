@@ -32,6 +32,11 @@ struct Conversions {
   }
 };
 
+[[noreturn]] void refuse_decimal(const Type& type) {
+  throw error(sqlstate::numeric_out_of_range, "a value does not fit in {}", type.to_string());
+}
+
+// A number too large for the result gives one too large for any decimal.
 Int128 read_big_endian(const std::byte* bytes, size_t size) {
   expect(size > 0, "a decimal has no bytes");
   if (size <= 8) {
@@ -40,7 +45,9 @@ Int128 read_big_endian(const std::byte* bytes, size_t size) {
   }
   auto value = static_cast<Int128>(static_cast<int64_t>(__builtin_bswap64(load<uint64_t>(bytes))));
   for (size_t i = 8; i < size; ++i) {
-    expect(value >> 119U == value >> 127U, "a decimal has more than 38 digits");
+    if (value >> 119U != value >> 127U) {
+      return powers_of_ten[Type::max_precision];
+    }
     value = (value * 256) + static_cast<uint8_t>(bytes[i]);
   }
   return value;
@@ -50,6 +57,7 @@ template <class T>
 void convert_decimals(const Conversions& values) {
   const bool is_fixed = values.format.stored == StoredType::FixedBytes;
   const size_t size = values.format.stored_size;
+  const Int128 limit = powers_of_ten[values.format.type.precision()];
   values.each([&](const std::byte* stored) {
     Int128 value = 0;
     if (is_fixed) {
@@ -58,7 +66,9 @@ void convert_decimals(const Conversions& values) {
       const auto view = load<StringView>(stored);
       value = read_big_endian(reinterpret_cast<const std::byte*>(view.data()), view.size());
     }
-    expect(value == static_cast<T>(value), "a decimal has more digits than its type");
+    if (value <= -limit || value >= limit) {
+      refuse_decimal(values.format.type);
+    }
     return static_cast<T>(value);
   });
 }

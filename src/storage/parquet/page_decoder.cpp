@@ -5,7 +5,6 @@
 #include "base/vectorize.h"
 #include "storage/parquet/delta_decoder.h"
 #include "storage/parquet/rle_decoder.h"
-#include "storage/scan/code_kernels.h"
 
 namespace trawl::pq {
 namespace {
@@ -34,16 +33,24 @@ class FixedDecoder final : public PageDecoder {
     expect_within(positions, bytes.size() / size_);
     if (positions.is_range()) {
       std::memcpy(out, bytes.data() + (positions.front() * size_), positions.size * size_);
-      return;
+    } else if (size_ == 4) {
+      pick(positions, std::integral_constant<size_t, 4>(), out);
+    } else if (size_ == 8) {
+      pick(positions, std::integral_constant<size_t, 8>(), out);
+    } else {
+      pick(positions, size_, out);
     }
-    Array<Row> places(positions.size);
-    for (size_t i = 0; i < positions.size; ++i) {
-      places[i] = static_cast<Row>(positions.base) + positions.offsets[i];
-    }
-    gather_values(bytes.data(), bytes.size() / size_, size_, places.first(places.size()), out);
   }
 
  private:
+  template <class Size>
+  void pick(RowSet positions, Size size, std::byte* out) const {
+    const std::byte* bytes = data().bytes.data();
+    for (size_t i = 0; i < positions.size; ++i) {
+      std::memcpy(out + (i * size), bytes + ((positions.base + positions.offsets[i]) * size), size);
+    }
+  }
+
   size_t size_;
 };
 

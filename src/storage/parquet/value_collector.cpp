@@ -5,6 +5,7 @@
 
 #include "base/utf8.h"
 #include "base/vectorize.h"
+#include "column/gather.h"
 #include "storage/scan/code_kernels.h"
 
 namespace trawl::pq {
@@ -139,8 +140,8 @@ void ValueCollector::look_up_codes() {
   if (codes_.empty()) {
     return;
   }
-  gather_values(dictionary_->values<std::byte>(), dictionary_->size(), value_size_,
-                codes_.first(codes_.size()), extend_values(codes_.size()));
+  gather(dictionary_->values<void>(), value_size_, codes_.first(codes_.size()),
+         extend_values(codes_.size()));
   if (dictionary_->strings()) {
     add_owner(owners_, dictionary_->strings());
   }

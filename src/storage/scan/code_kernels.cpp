@@ -1,7 +1,6 @@
 #include "storage/scan/code_kernels.h"
 
 #include <algorithm>
-#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "storage/scan/code_kernels.cpp"
@@ -56,56 +55,6 @@ size_t select_by_code(Rows codes, const Array<uint8_t>& verdicts, Row* selected)
   });
 }
 
-template <size_t Width>
-HWY_INLINE void gather_one_by_one(const std::byte* values, Rows codes, std::byte* out) {
-  for (size_t i = 0; i < codes.size(); ++i) {
-    std::memcpy(out + (i * Width), values + (size_t{codes[i]} * Width), Width);
-  }
-}
-
-template <class T>
-HWY_INLINE void gather_words(const std::byte* values, size_t value_count, Rows codes,
-                             std::byte* out) {
-  size_t i = 0;
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  const hn::ScalableTag<T> d;
-  const size_t lanes = hn::Lanes(d);
-  const auto load_codes = [&]() HWY_ATTR {
-    const hn::Rebind<int32_t, decltype(d)> narrow;
-    const auto loaded = hn::LoadU(narrow, reinterpret_cast<const int32_t*>(codes.data() + i));
-    if constexpr (sizeof(T) == 4) {
-      return loaded;
-    } else {
-      return hn::PromoteTo(d, loaded);
-    }
-  };
-  const auto* table = reinterpret_cast<const T*>(values);
-  for (; value_count <= INT32_MAX && i + lanes <= codes.size(); i += lanes) {
-    hn::StoreU(hn::GatherIndex(d, table, load_codes()), d, reinterpret_cast<T*>(out) + i);
-  }
-#else
-  static_cast<void>(value_count);
-#endif
-  gather_one_by_one<sizeof(T)>(values, codes.subspan(i), out + (i * sizeof(T)));
-}
-
-void gather_values(const std::byte* values, size_t value_count, size_t width, Rows codes,
-                   std::byte* out) {
-  if (width == 1) {
-    gather_one_by_one<1>(values, codes, out);
-  } else if (width == 4) {
-    gather_words<int32_t>(values, value_count, codes, out);
-  } else if (width == 8) {
-    gather_words<int64_t>(values, value_count, codes, out);
-  } else if (width == 16) {
-    gather_one_by_one<16>(values, codes, out);
-  } else {
-    for (size_t i = 0; i < codes.size(); ++i) {
-      std::memcpy(out + (i * width), values + (codes[i] * width), width);
-    }
-  }
-}
-
 Row greatest_code(Rows codes) {
   const Words d;
   auto greatest = hn::Zero(d);
@@ -128,16 +77,10 @@ HWY_AFTER_NAMESPACE();
 namespace trawl {
 
 HWY_EXPORT(select_by_code);
-HWY_EXPORT(gather_values);
 HWY_EXPORT(greatest_code);
 
 size_t select_by_code(Rows codes, const Array<uint8_t>& verdicts, Row* selected) {
   return HWY_DYNAMIC_DISPATCH(select_by_code)(codes, verdicts, selected);
-}
-
-void gather_values(const std::byte* values, size_t value_count, size_t width, Rows codes,
-                   std::byte* out) {
-  HWY_DYNAMIC_DISPATCH(gather_values)(values, value_count, width, codes, out);
 }
 
 Row greatest_code(Rows codes) {

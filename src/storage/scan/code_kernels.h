@@ -13,10 +13,6 @@ namespace trawl {
 // Writes each i for which verdicts[codes[i]] is 1, and returns their number.
 size_t select_by_code(Rows codes, const Array<uint8_t>& verdicts, Row* selected);
 
-// out[i] = values[codes[i]], for `value_count` values of `width` bytes that need not be aligned.
-void gather_values(const std::byte* values, size_t value_count, size_t width, Rows codes,
-                   std::byte* out);
-
 Row greatest_code(Rows codes);
 
 }  // namespace trawl

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "storage/scan/code_kernels.h"
+#include "column/gather.h"
 #include "storage/scan/filter_steps.h"
 
 namespace trawl {
@@ -17,20 +17,6 @@ constexpr double most_batch_bytes = 4 << 20;
 size_t rows_within_budget(double row_bytes, size_t most) {
   const double rows = most_batch_bytes / std::max(row_bytes, 1.0);
   return std::clamp<size_t>(static_cast<size_t>(rows), 1, most);
-}
-
-// As Vector::flatten(), with SIMD where there are no NULLs to carry along.
-Vector look_up(const Vector& coded) {
-  const Vector& dictionary = *coded.dictionary();
-  if (dictionary.may_have_nulls() || dictionary.type().is_nested()) {
-    return coded.flatten();
-  }
-  Vector flat = Vector::allocate(coded.type(), coded.size());
-  gather_values(dictionary.values<std::byte>(), dictionary.size(),
-                value_size(coded.type().physical()), {coded.codes(), coded.size()},
-                flat.mutable_values<std::byte>());
-  flat.keep_alive(dictionary.strings());
-  return flat;
 }
 
 }  // namespace
@@ -120,7 +106,7 @@ void SelectiveScan::run_step(FilterStep& step) {
       const bool per_entry =
           step.columns().size() == 1 || values.type().physical() == PhysicalType::String;
       if (!per_entry || !dictionary_pays(values)) {
-        values = look_up(values);
+        values = values.flatten();
       }
     }
     input.columns.push_back(values);
@@ -160,8 +146,7 @@ void SelectiveScan::keep(Rows passed) {
     live_.append(passed);
   } else {
     Array<Row> survivors(passed.size());
-    gather_values(reinterpret_cast<const std::byte*>(live_.data()), live_count_, sizeof(Row),
-                  passed, reinterpret_cast<std::byte*>(survivors.data()));
+    gather(live_.data(), sizeof(Row), passed, survivors.data());
     live_ = std::move(survivors);
   }
   live_count_ = passed.size();
@@ -189,7 +174,7 @@ Batch SelectiveScan::read_output(size_t count) {
       if (values.type().physical() == PhysicalType::String && dictionary_pays(values)) {
         passed_on_[column] = values.dictionary();
       } else {
-        values = look_up(values);
+        values = values.flatten();
       }
     }
     batch.columns.push_back(std::move(values));
