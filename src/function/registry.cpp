@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "function/aggregate/aggregate_library.h"
 #include "function/library.h"
+#include "function/search/text_search.h"
 
 namespace trawl {
 namespace {
@@ -62,6 +63,8 @@ std::vector<ScalarFunction> make_scalar_functions() {
   add_list_search(library);
   library.start_topic("Structs and maps");
   add_structs_and_maps(library);
+  library.start_topic("Text search");
+  add_text_search(library);
   library.start_topic("Vector distances");
   add_vector_distances(library);
   library.start_topic("General");
@@ -76,6 +79,7 @@ std::vector<AggregateFunction> make_aggregate_functions() {
   add_folds(library);
   add_statistics(library);
   add_collections(library);
+  add_text_statistics(library);
   return std::move(library).finish();
 }
 

@@ -36,10 +36,6 @@ std::span<const int64_t> counts_at(const Vector& lists, size_t row) {
   return {lists.child().values<int64_t>() + entry.offset, entry.length};
 }
 
-bool never_fails(const ResolvedCall& /*call*/) {
-  return false;
-}
-
 enum class Required : uint8_t { AnyWord, AllWords };
 
 class Matcher {
@@ -211,12 +207,9 @@ Kernel as_kernel(std::shared_ptr<State> state) {
       [state](std::span<const Vector> arguments, size_t size) { return (*state)(arguments, size); };
 }
 
-ScalarFunction match_operator(std::string symbol, Required required, std::string description) {
+Definition match_operator(Required required) {
   return {
-      .name = symbol,
-      .usage = fmt::format("text {0} query, (text, ..) {0} query", symbol),
-      .description = std::move(description),
-      .resolve = [](std::span<const Argument> arguments) -> std::optional<Signature> {
+      .resolve = [](Arguments arguments) -> std::optional<Signature> {
         if (arguments.size() < 2 || !std::ranges::all_of(arguments, is_text)) {
           return std::nullopt;
         }
@@ -226,7 +219,6 @@ ScalarFunction match_operator(std::string symbol, Required required, std::string
           [=](const ResolvedCall&, const QueryContext&) {
             return as_kernel(std::make_shared<Matcher>(required));
           },
-      .can_fail = never_fails,
       .nulls = NullHandling::Custom,
   };
 }
@@ -247,40 +239,31 @@ std::optional<Signature> resolve_bm25(std::span<const Argument> arguments) {
 
 }  // namespace
 
-void add_text_search_functions(std::vector<ScalarFunction>& functions) {
-  functions.push_back(
-      match_operator("@@@", Required::AnyWord, "Whether the text has any of the query's words."));
-  functions.push_back(
-      match_operator("&&&", Required::AllWords, "Whether the text has all of the query's words."));
-  functions.push_back({
-      .name = "bm25",
-      .usage = "bm25(text, statistics [, text, statistics ..], query)",
-      .description = "The BM25 score under the given `bm25_statistics`. `score()` is built on it.",
-      .resolve = resolve_bm25,
-      .make_kernel = [](const ResolvedCall&,
-                        const QueryContext&) { return as_kernel(std::make_shared<Scorer>()); },
-      .can_fail = never_fails,
-      .nulls = NullHandling::Custom,
-  });
+void add_text_search(Library& library) {
+  library.add({"@@@", "text @@@ query",
+               "Whether the text, or a row of texts, has any of the query's words."},
+              match_operator(Required::AnyWord));
+  library.add({"&&&", "text &&& query",
+               "Whether the text, or a row of texts, has all of the query's words."},
+              match_operator(Required::AllWords));
+  const auto make_scorer = [](const ResolvedCall&, const QueryContext&) {
+    return as_kernel(std::make_shared<Scorer>());
+  };
+  library.add(
+      {"bm25", "bm25(text, statistics [, text, statistics ..], query)",
+       "The BM25 score under the given `bm25_statistics`. `score()` is built on it."},
+      Definition{
+          .resolve = resolve_bm25, .make_kernel = make_scorer, .nulls = NullHandling::Custom});
 }
 
-void add_text_search_aggregates(std::vector<AggregateFunction>& functions) {
-  functions.push_back({
-      .name = "bm25_statistics",
-      .usage = "bm25_statistics(text, query)",
-      .description = "A list of the number of documents, the number of words in them, and the "
-                     "number of documents with each of the query's words, in sorted order.",
-      .resolve = [](std::span<const Argument> arguments) -> std::optional<Signature> {
-        if (arguments.size() != 2 || !std::ranges::all_of(arguments, is_text)) {
-          return std::nullopt;
-        }
-        return Signature{{TypeId::Text, TypeId::Text}, statistics_type()};
-      },
-      .make_accumulator =
-          [](const ResolvedCall&, const QueryContext& context) {
-            return std::make_unique<StatisticsAccumulator>(context);
-          },
-  });
+void add_text_statistics(AggregateLibrary& library) {
+  library.add({"bm25_statistics", "bm25_statistics(text, query)",
+               "A list of the number of documents, the number of words in them, and the number of "
+               "documents with each of the query's words, in sorted order."},
+              fixed_signature({TypeId::Text, TypeId::Text}, statistics_type()),
+              [](const ResolvedCall&, const QueryContext& context) {
+                return std::make_unique<StatisticsAccumulator>(context);
+              });
 }
 
 }  // namespace trawl

@@ -12,14 +12,12 @@
 
 #pragma once
 
-#include <vector>
-
-#include "function/aggregate_function.h"
-#include "function/scalar_function.h"
+#include "function/aggregate/aggregate_library.h"
+#include "function/library.h"
 
 namespace trawl {
 
-void add_text_search_functions(std::vector<ScalarFunction>& functions);
-void add_text_search_aggregates(std::vector<AggregateFunction>& functions);
+void add_text_search(Library& library);
+void add_text_statistics(AggregateLibrary& library);
 
 }  // namespace trawl
