@@ -118,7 +118,10 @@ def test_a_padded_row_has_no_score(db, docs):
     sql = """SELECT i, score() FROM generate_series(0, 450) g(i)
              LEFT JOIN docs ON id = i AND body @@@ 'kafka'"""
     expected = search(docs["body"], "kafka")
-    assert scores(db, sql) == {i: expected.get(i) for i in range(451)}
+    padded = {i: None for i in range(451) if i not in expected}
+    assert dict(db.execute(sql).fetchall()) == padded | {
+        i: pytest.approx(s) for i, s in expected.items()
+    }
 
 
 def test_the_query_may_be_a_column(db, docs):
