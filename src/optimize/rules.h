@@ -27,6 +27,7 @@ Plan implied_filters(const Plan& plan, RuleContext& context);
 Plan join_order(const Plan& plan, RuleContext& context);
 Plan limit_pushdown(const Plan& plan, RuleContext& context);
 Plan mark_to_semi(const Plan& plan, RuleContext& context);
+Plan or_expansion(const Plan& plan, RuleContext& context);
 Plan outer_to_inner(const Plan& plan, RuleContext& context);
 Plan plain_membership(const Plan& plan, RuleContext& context);
 Plan simplify_expressions(const Plan& plan, RuleContext& context);

@@ -148,7 +148,9 @@ class HashIndex final : public KeyIndex {
       cursors[slot] = position;
       position += std::exchange(slots[slot].begin, position);
     }
+    // Writing them in order first brings the entries into the cache faster than the scatter would.
     Entry* entries = entries_.data();
+    std::fill(entries + codes.rows_before(partition), entries + position, Entry{});
     codes.for_each(partition, [=, cursors = cursors.data()](uint64_t code, Row row) {
       entries[cursors[slot_of(hash_word(code))]++] = {code, row, 1};
     });

@@ -53,7 +53,10 @@ class PartitionedCodes {
     for (size_t chunk = 0; chunk < chunk_count_; ++chunk) {
       const Row* run = &run_starts_[(chunk * (partition_count_ + 1)) + partition];
       const Entry* end = entries_.data() + run[1];
+      // Runs are too short for the processor to prefetch, and the next is about a chunk further on.
+      const size_t ahead = chunk + 1 < chunk_count_ ? run[partition_count_ + 1] - run[0] : 0;
       for (const Entry* entry = entries_.data() + run[0]; entry != end; ++entry) {
+        __builtin_prefetch(entry + ahead);
         visit(uint64_t{entry->code}, Row{entry->row});
       }
     }

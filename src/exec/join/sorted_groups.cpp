@@ -145,11 +145,10 @@ Array<Row> SortedGroups::find_cuts(CompareOp op, const Vector& values,
   sort_column_->find_boundaries(op, values, cuts.data());
   const Row* ranks = rank_at_position_.data();
   // In a lone group, a boundary between ranks is a position already.
-  const bool is_lone_group = longest_group_ == rank_at_position_.size();
   for (size_t i = 0; i < count; ++i) {
     const Row begin = candidates.begin[i];
     const Row end = candidates.end[i];
-    cuts[i] = is_lone_group
+    cuts[i] = is_lone_group()
                   ? std::clamp(cuts[i], begin, end)
                   : static_cast<Row>(std::lower_bound(ranks + begin, ranks + end, cuts[i]) - ranks);
   }
@@ -185,7 +184,28 @@ void SortedGroups::find_thresholds(const Batch& probe, Candidates& candidates,
     if (complement && boundaries[i] == 0) {
       candidates.end[i] = candidates.begin[i];
     }
-    thresholds[candidates.probe[i]] = complement ? ~(boundaries[i] - 1) : boundaries[i];
+    boundaries[i] = complement ? ~(boundaries[i] - 1) : boundaries[i];
+    thresholds[candidates.probe[i]] = boundaries[i];
+  }
+  if (is_lone_group()) {
+    skip_to_first_positions(boundaries.data(), candidates);
+  }
+}
+
+// The way to a range's first candidate is the long one, so all ranges go it in step, which lets
+// their cache misses overlap.
+void SortedGroups::skip_to_first_positions(const Row* thresholds, Candidates& candidates) const {
+  const size_t leaves = maxima_.size() / 2;
+  const Row* maxima = maxima_.data();
+  Array<size_t> nodes;
+  nodes.assign(candidates.count, 1);
+  for (size_t width = 1; width < leaves; width *= 2) {
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      nodes[i] = (2 * nodes[i]) + (maxima[2 * nodes[i]] < thresholds[i] ? 1 : 0);
+    }
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    candidates.begin[i] = std::max(candidates.begin[i], static_cast<Row>(nodes[i] - leaves));
   }
 }
 

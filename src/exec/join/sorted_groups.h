@@ -49,6 +49,8 @@ class SortedGroups {
   Array<Row> find_cuts(CompareOp op, const Vector& values, const Candidates& candidates) const;
   void cut_out_equals(const Vector& values, Candidates& candidates) const;
   void find_thresholds(const Batch& probe, Candidates& candidates, Array<Row>& thresholds) const;
+  void skip_to_first_positions(const Row* thresholds, Candidates& candidates) const;
+  bool is_lone_group() const { return longest_group_ == rank_at_position_.size(); }
 
   std::vector<bool> served_;
 
