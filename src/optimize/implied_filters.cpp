@@ -10,31 +10,11 @@
 
 #include "optimize/patterns.h"
 #include "optimize/rules.h"
+#include "optimize/simplify_logic.h"
 #include "plan/join_kind.h"
 
 namespace trawl {
 namespace {
-
-// A predicate over `columns` that is true wherever `predicate` is.
-Expr weaken(const Expr& predicate, const ColumnSet& columns) {
-  if (uses_only(predicate, columns) && is_harmless(predicate)) {
-    return predicate;
-  }
-  const bool is_or = predicate.is<expr::Or>();
-  if (!is_or && !predicate.is<expr::And>()) {
-    return make_boolean(true);
-  }
-  std::vector<Expr> parts;
-  for (const Expr& argument : predicate.arguments()) {
-    const Expr part = weaken(argument, columns);
-    if (!is_true(part)) {
-      add_conjunct(parts, part);
-    } else if (is_or) {
-      return part;
-    }
-  }
-  return is_or ? make_or(std::move(parts)) : make_and(std::move(parts));
-}
 
 Plan filtered_input(const Plan& input, std::span<const Expr> conjuncts) {
   std::vector<Expr> implied;

@@ -144,4 +144,24 @@ Expr simplify_test(const Expr& predicate) {
   return predicate;
 }
 
+Expr weaken(const Expr& predicate, const ColumnSet& columns) {
+  if (uses_only(predicate, columns) && is_harmless(predicate)) {
+    return predicate;
+  }
+  const bool is_or = predicate.is<expr::Or>();
+  if (!is_or && !predicate.is<expr::And>()) {
+    return make_boolean(true);
+  }
+  std::vector<Expr> parts;
+  for (const Expr& argument : predicate.arguments()) {
+    const Expr part = weaken(argument, columns);
+    if (!is_true(part)) {
+      add_conjunct(parts, part);
+    } else if (is_or) {
+      return part;
+    }
+  }
+  return is_or ? make_or(std::move(parts)) : make_and(std::move(parts));
+}
+
 }  // namespace trawl

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "expr/expr.h"
+#include "expr/column_set.h"
 
 namespace trawl {
 
@@ -22,5 +22,8 @@ Expr simplify_not(const Expr& argument);
 //   x = y OR (x IS NULL AND y IS NULL)         =>  x IS NOT DISTINCT FROM y
 //   CASE WHEN p THEN true ELSE false END       =>  p
 Expr simplify_test(const Expr& predicate);
+
+// A harmless predicate over `columns` that is true wherever `predicate` is; TRUE at worst.
+Expr weaken(const Expr& predicate, const ColumnSet& columns);
 
 }  // namespace trawl

@@ -15,6 +15,7 @@ constexpr double most_rows = 1e100;
 // Guesses, for where the statistics say nothing.
 constexpr double unknown_table_rows = 100'000;
 constexpr double unknown_list_length = 10;
+constexpr double outlying_groups = 0.02;
 // People write anti joins to find rows, so some are left whatever the statistics suggest.
 constexpr double least_unmatched = 0.2;
 
@@ -197,6 +198,25 @@ ColumnEstimate Estimator::unknown_column(const Plan& plan) {
   return {.distinct = count, .origin = plan.identity(), .origin_rows = count};
 }
 
+ColumnEstimate Estimator::aggregated_column(const Plan& plan, const plan::AggregateCall& call) {
+  ColumnEstimate estimate = unknown_column(plan);
+  const std::string& name = call.function->name;
+  // Sizes of groups are taken to be spread evenly around their mean.
+  const double largest_group = 2 * std::max(rows(plan.input()) / estimate.distinct, 1.0) - 1;
+  if (name == "count") {
+    estimate.range = {1, largest_group, outlying_groups};
+    estimate.distinct = std::min(estimate.distinct, largest_group);
+  } else if (name == "min" || name == "max" || name == "sum") {
+    estimate.range = estimate_value(call.arguments[0], inputs_of(plan)).range;
+  }
+  if (name == "sum" && estimate.range) {
+    const auto [min, max, outliers] = *estimate.range;
+    const double largest_sum = largest_group * (min + max) / 2;
+    estimate.range = {std::min(min, largest_sum), std::max(max, largest_sum), outlying_groups};
+  }
+  return estimate;
+}
+
 ColumnEstimate Estimator::joined_column(const Plan& plan, const plan::Join& join, ColumnId id) {
   const JoinSide side = plan.input(0).column_set().contains(id) ? JoinSide::Left : JoinSide::Right;
   const ColumnLookup lookup = inputs_of(plan);
@@ -226,6 +246,11 @@ ColumnEstimate Estimator::compute_column(const Plan& plan, ColumnId id) {
   if (const auto* project = plan.as<plan::Project>()) {
     definition = find_definition(project->columns, id);
   } else if (const auto* aggregate = plan.as<plan::Aggregate>()) {
+    for (const plan::AggregateCall& call : aggregate->calls) {
+      if (call.column.id == id) {
+        return aggregated_column(plan, call);
+      }
+    }
     definition = find_definition(aggregate->groups, id);
   } else if (const auto* scan = plan.as<plan::SharedScan>()) {
     definition = find_definition(scan->columns, id);

@@ -40,6 +40,7 @@ class Estimator {
   double compute_rows(const Plan& plan);
   double join_rows(const Plan& plan, const plan::Join& join);
   ColumnEstimate compute_column(const Plan& plan, ColumnId column);
+  ColumnEstimate aggregated_column(const Plan& plan, const plan::AggregateCall& call);
   ColumnEstimate joined_column(const Plan& plan, const plan::Join& join, ColumnId column);
   ColumnEstimate unknown_column(const Plan& plan);
   // For the columns that the node's expressions can use.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "optimize/patterns.h"
+#include "optimize/simplify_logic.h"
 
 namespace trawl {
 namespace {
@@ -67,11 +68,11 @@ class Bounds {
 
   double selectivity() const {
     if (kept_.max < kept_.min) {
-      return 0;
+      return kept_.outliers;
     }
     const double width = column_.range->max - column_.range->min + step_;
     const double share = width > 0 ? (kept_.max - kept_.min + step_) / width : 1;
-    return std::max(share, 1 / column_.distinct) * (1 - column_.null_fraction);
+    return std::max({share, 1 / column_.distinct, kept_.outliers}) * (1 - column_.null_fraction);
   }
 
  private:
@@ -218,6 +219,8 @@ ColumnEstimate after_filter(ColumnEstimate estimate, ColumnId column,
   for (const Expr& conjunct : conjuncts) {
     if (conjunct.has_columns() && uses_only(conjunct, only)) {
       tests.push_back(conjunct);
+    } else if (conjunct.is<expr::Or>()) {
+      std::ranges::copy(split_conjuncts(weaken(conjunct, only)), std::back_inserter(tests));
     }
   }
   if (tests.empty()) {

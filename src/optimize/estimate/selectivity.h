@@ -16,6 +16,8 @@ struct ColumnEstimate {
     // As stored: a decimal is scaled, and a date counts days.
     double min;
     double max;
+    // The share of values that may lie outside it.
+    double outliers = 0;
   };
 
   // The number of values that the column draws from. A filter on another column leaves it alone,
