@@ -10,8 +10,9 @@ cd "$scratch"
 
 unset PYTHONPATH LD_LIBRARY_PATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1
-# With the flags of the `dev` preset, ccache already holds nearly every object.
-export CMAKE_ARGS=-DTRAWL_WERROR=ON CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
+# With the `dev` preset's flags and its name for the compiler, ccache holds nearly every object.
+export CXX=${CXX:-c++} CMAKE_ARGS=-DTRAWL_WERROR=ON
+export CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
 cp "$checkout/examples/debian_packages.py" .
 
 run_main_job() {
