@@ -31,3 +31,11 @@ add_test(NAME package
          COMMAND ${CMAKE_COMMAND} -D BUILD_DIR=${PROJECT_BINARY_DIR}
                  -D WORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/package -D GENERATOR=${CMAKE_GENERATOR}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/engine/package/run.cmake)
+
+# The function reference is generated, and must be current.
+set(function_reference ${PROJECT_SOURCE_DIR}/docs/functions.md)
+add_executable(write_function_reference function/write_reference.cpp)
+target_link_libraries(write_function_reference PRIVATE trawl_function)
+add_custom_target(update_function_reference COMMAND write_function_reference > ${function_reference})
+add_test(NAME function_reference COMMAND sh -c "\"$0\" | diff \"$1\" -"
+                                         $<TARGET_FILE:write_function_reference> ${function_reference})

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "function/datetime_text.h"
+#include "function/decimal.h"
 #include "function/kernel.h"
 #include "function/number_text.h"
 #include "function/time_field.h"
@@ -34,6 +35,15 @@ Interval scale_interval(Interval interval, Scale scale) {
                       static_cast<Int128>(std::trunc(days) + std::trunc(month_days) + carried_days),
                       static_cast<Int128>(std::rint(ticks + spilled)) * tick}
       .narrow();
+}
+
+// The day of the month is kept, unless the month is too short for it.
+int64_t add_months(int64_t days, int64_t months) {
+  const CivilDate date = civil_from_days(days);
+  const int64_t total = (date.year * 12) + date.month - 1 + months;
+  const int64_t year = floor_divide<int64_t>(total, 12);
+  const auto month = static_cast<int>(total - (year * 12)) + 1;
+  return days_from_civil({year, month, std::min(date.day, days_in_month(year, month))});
 }
 
 // A number of some unit, in billionths.
@@ -193,6 +203,26 @@ Interval divide_interval(Interval interval, double divisor) {
     throw_division_by_zero();
   }
   return scale_interval(interval, [divisor](double part) { return part / divisor; });
+}
+
+int64_t elapsed_ticks(Interval interval, TimeUnit unit) {
+  return unit == TimeUnit::Nanosecond ? interval.nanoseconds
+                                      : divide_rounding<int64_t>(interval.nanoseconds, 1000);
+}
+
+int64_t add_to_timestamp(const WallClock& clock, int64_t timestamp, Interval interval) {
+  if (clock.is_infinite(timestamp)) {
+    return timestamp;
+  }
+  if (interval.months != 0) {
+    const LocalTime time = clock.split(timestamp);
+    timestamp = clock.join({add_months(time.days, interval.months), time.nanoseconds});
+  }
+  if (interval.days != 0) {
+    const LocalTime time = clock.split(timestamp);
+    timestamp = clock.join({time.days + interval.days, time.nanoseconds});
+  }
+  return clock.checked(Int128{timestamp} + elapsed_ticks(interval, clock.type().unit()));
 }
 
 void append_interval(std::string& out, Interval interval) {

@@ -8,6 +8,7 @@
 
 #include "column/physical.h"
 #include "function/text_scanner.h"
+#include "function/wall_clock.h"
 
 namespace trawl {
 
@@ -28,6 +29,12 @@ Interval negate_interval(Interval interval);
 // A fraction of a month becomes days, and a fraction of a day becomes time.
 Interval multiply_interval(Interval interval, double factor);
 Interval divide_interval(Interval interval, double divisor);
+
+// The part that is neither months nor days, rounded to the unit.
+int64_t elapsed_ticks(Interval interval, TimeUnit unit);
+
+// Months and days move the wall clock, and the rest is elapsed time. Throws datetime_overflow.
+int64_t add_to_timestamp(const WallClock& clock, int64_t timestamp, Interval interval);
 
 // Writes 1 year 2 mons 3 days 04:05:06.
 void append_interval(std::string& out, Interval interval);

@@ -111,6 +111,7 @@ void add_time_construction(Library& library);
 void add_time_formats(Library& library);
 void add_list_building(Library& library);
 void add_list_search(Library& library);
+void add_series(Library& library);
 void add_structs_and_maps(Library& library);
 void add_vector_distances(Library& library);
 void add_general_functions(Library& library);

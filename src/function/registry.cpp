@@ -61,6 +61,7 @@ std::vector<ScalarFunction> make_scalar_functions() {
   library.start_topic("Lists");
   add_list_building(library);
   add_list_search(library);
+  add_series(library);
   library.start_topic("Structs and maps");
   add_structs_and_maps(library);
   library.start_topic("Text search");

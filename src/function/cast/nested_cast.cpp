@@ -1,5 +1,5 @@
 // Casts between lists, maps and structs. Only the children of live rows are converted, since the
-// others must not raise. TRY_CAST makes NULL the innermost value that fails.
+// others must not raise. TRY_CAST gives NULL for a whole value if any part of it fails.
 
 #include <numeric>
 
@@ -11,6 +11,21 @@ namespace {
 
 Vector cast_child(const Kernel& cast, const Vector& child) {
   return cast({&child, 1}, child.size()).flatten();
+}
+
+bool has_failed(const Vector& before, const Vector& after, size_t row) {
+  return after.is_null(row) && !before.is_null(row);
+}
+
+void nullify_failed_lists(const Vector& before, const Vector& after, Output& lists) {
+  lists.for_each_row([&](size_t row) {
+    const ListEntry entry = lists.values<ListEntry>()[row];
+    for (Row element = entry.offset; element < entry.offset + entry.length; ++element) {
+      if (has_failed(before, after, element)) {
+        lists.set_null(row);
+      }
+    }
+  });
 }
 
 bool has_allowed_length(const Conversion& conversion, ListEntry entry) {
@@ -44,9 +59,16 @@ Kernel list_kernel(const Conversion& conversion, const QueryContext& context) {
         std::iota(added, added + entry.length, entry.offset);
       }
     });
+    Vector child = lists.child();
+    if (!keeps_elements) {
+      const Vector live = child.take(elements);
+      child = cast_child(cast, live);
+      if (conversion.failure == CastFailure::GiveNull) {
+        nullify_failed_lists(live, child, output);
+      }
+    }
     Vector result = output.finish();
-    result.set_children(
-        {keeps_elements ? lists.child() : cast_child(cast, lists.child().take(elements))});
+    result.set_children({std::move(child)});
     return result;
   };
 }
@@ -58,14 +80,20 @@ Kernel struct_kernel(const Conversion& conversion, const QueryContext& context) 
     const Type& from = conversion.from.fields()[sources[casts.size()]].type;
     casts.push_back(make_cast_kernel(from, field.type, conversion.failure, context));
   }
-  return [to = conversion.to, sources, casts = std::move(casts)](Vectors arguments, size_t size) {
+  return [conversion, sources, casts = std::move(casts)](Vectors arguments, size_t size) {
+    Output output(conversion.to, arguments, size);
     std::vector<Vector> fields;
     for (size_t i = 0; i < casts.size(); ++i) {
       Vector field = arguments[0].child(sources[i]).slice(0, size);
       propagate_nulls(arguments, field);
       fields.push_back(cast_child(casts[i], field));
+      for (size_t row = 0; conversion.failure == CastFailure::GiveNull && row < size; ++row) {
+        if (has_failed(field, fields.back(), row)) {
+          output.set_null(row);
+        }
+      }
     }
-    Vector result = Output(to, arguments, size).finish();
+    Vector result = output.finish();
     result.set_children(std::move(fields));
     return result;
   };

@@ -167,34 +167,6 @@ void join_elements(Vectors arguments, size_t row, VectorBuilder& result) {
   result.append_string(joined);
 }
 
-// The elements are charged to the query, since a few rows can ask for any number of them.
-Kernel make_series(const ResolvedCall& call, const QueryContext& context) {
-  return [type = call.result, account = context.memory](Vectors arguments, size_t size) {
-    Output output(type, arguments, size);
-    VectorBuilder elements(TypeId::Int64, account);
-    output.for_each_row([&](size_t row) {
-      const Int128 first = value_at<int64_t>(arguments[0], row);
-      const int64_t step = arguments.size() > 2 ? value_at<int64_t>(arguments[2], row) : 1;
-      if (step == 0) {
-        throw error(sqlstate::invalid_parameter_value, "step size cannot equal zero");
-      }
-      const Int128 count =
-          std::max<Int128>(0, (value_at<int64_t>(arguments[1], row) - first + step) / step);
-      if (count + elements.size() > INT32_MAX) {
-        throw error(sqlstate::limit_exceeded, "the series is too long for a list")
-            .with_hint("Call generate_series in FROM, with constant arguments.");
-      }
-      output.set(row, ListEntry{static_cast<Row>(elements.size()), static_cast<Row>(count)});
-      for (Int128 i = 0; i < count; ++i) {
-        elements.append_scalar(static_cast<int64_t>(first + (i * step)));
-      }
-    });
-    Vector result = output.finish();
-    result.set_children({elements.finish()});
-    return result;
-  };
-}
-
 void add_constructors(Library& library) {
   using enum Operand;
   library.add({"list_value", "[x, ..]; ARRAY[x, ..]", "A list of the values."},
@@ -208,11 +180,6 @@ void add_constructors(Library& library) {
               keeping_nulls(resolve_joined<List, Element>, concatenate));
   library.add({"list_prepend array_prepend", "list_prepend(x, list)", "x, then the list."},
               keeping_nulls(resolve_joined<Element, List>, concatenate));
-  library.add({"generate_series", "generate_series(first, last [, step])",
-               "A row for each integer from the first to the last."},
-              Definition{fixed_signature({TypeId::Int64, TypeId::Int64, TypeId::Int64},
-                                         Type::list(TypeId::Int64), 1),
-                         make_series, may_fail});
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "function/decimal.h"
 #include "function/interval.h"
 #include "function/library.h"
 #include "function/wall_clock.h"
@@ -47,38 +46,11 @@ int32_t subtract_dates(int32_t left, int32_t right) {
   return left - right;
 }
 
-// The day of the month is kept, unless the month is too short for it.
-int64_t add_months(int64_t days, int64_t months) {
-  const CivilDate date = civil_from_days(days);
-  const int64_t total = (date.year * 12) + date.month - 1 + months;
-  const int64_t year = floor_divide<int64_t>(total, 12);
-  const auto month = static_cast<int>(total - (year * 12)) + 1;
-  return days_from_civil({year, month, std::min(date.day, days_in_month(year, month))});
-}
-
-int64_t ticks_of(Interval interval, const Type& type) {
-  return type.unit() == TimeUnit::Nanosecond ? interval.nanoseconds
-                                             : divide_rounding<int64_t>(interval.nanoseconds, 1000);
-}
-
-// Months and days move the wall clock, and the rest is elapsed time.
 template <int sign>
 Kernel make_add_interval(const ResolvedCall& call, const QueryContext& context) {
   const WallClock clock(call.result, context);
   return row_kernel(call.result, [clock](int64_t timestamp, Interval interval) {
-    if (clock.is_infinite(timestamp)) {
-      return timestamp;
-    }
-    if (interval.months != 0) {
-      const LocalTime time = clock.split(timestamp);
-      timestamp =
-          clock.join({add_months(time.days, sign * int64_t{interval.months}), time.nanoseconds});
-    }
-    if (interval.days != 0) {
-      const LocalTime time = clock.split(timestamp);
-      timestamp = clock.join({time.days + (sign * int64_t{interval.days}), time.nanoseconds});
-    }
-    return clock.checked(timestamp + (sign * Int128{ticks_of(interval, clock.type())}));
+    return add_to_timestamp(clock, timestamp, sign > 0 ? interval : negate_interval(interval));
   });
 }
 
@@ -86,7 +58,7 @@ template <int sign>
 Kernel make_add_to_time(const ResolvedCall& call, const QueryContext& /*context*/) {
   return row_kernel(call.result, [type = call.result](int64_t time, Interval interval) {
     const int64_t day = seconds_per_day * type.ticks_per_second();
-    return ((time % day) + (sign * (ticks_of(interval, type) % day)) + day) % day;
+    return ((time % day) + (sign * (elapsed_ticks(interval, type.unit()) % day)) + day) % day;
   });
 }
 

@@ -175,8 +175,9 @@ void add_measures(Library& library) {
       {"length char_length character_length len", "length(text); length(binary)",
        "The number of characters or bytes."},
       {{{Text}, Int32, per_row(character_length)}, {{Binary}, Int32, per_row(byte_length)}});
-  library.add({"octet_length", "octet_length(text); octet_length(binary)", "The number of bytes."},
-              {{{Text}, Int32, per_row(byte_length)}, {{Binary}, Int32, per_row(byte_length)}});
+  library.add(
+      {"octet_length strlen", "octet_length(text); octet_length(binary)", "The number of bytes."},
+      {{{Text}, Int32, per_row(byte_length)}, {{Binary}, Int32, per_row(byte_length)}});
   library.add({"ascii unicode", "ascii(text)", "The code point of the first character, or 0."},
               {{{Text}, Int32, per_row(first_code_point)}});
   library.add({"position strpos instr", "position(part IN text); strpos(text, part)",

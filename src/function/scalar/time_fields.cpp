@@ -30,7 +30,7 @@ using FieldTest = bool (*)(TimeField, TypeId);
 
 TimeField field_named(std::string_view name, const Type& type, FieldTest is_allowed) {
   const std::optional<TimeField> field = find_time_field(name);
-  if (!field) {
+  if (!field || (is_allowed == can_truncate && *field > TimeField::Millennium)) {
     throw error(sqlstate::invalid_parameter_value, "unit \"{}\" not recognized for type {}", name,
                 type.to_string());
   }
