@@ -22,7 +22,7 @@ run_main_job() {
   # The module and the command each print the facets.
   [[ $(grep -cE '^ *[0-9]+ +sound$|^│ sound +│' "$environment.log") == 2 ]]
   if readelf -d "$environment"/lib/python*/site-packages/trawl/{*.so*,trawl} |
-    grep -E 'R(UN)?PATH.*[[:]/'; then
+    grep -E 'R(UN)?PATH.*(\[|:)/'; then
     echo "An absolute library path is built into the package." >&2
     exit 1
   fi
