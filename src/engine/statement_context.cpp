@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "base/names.h"
+#include "engine/file_formats.h"
 #include "engine/table_functions.h"
 
 namespace trawl {

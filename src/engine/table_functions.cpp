@@ -1,21 +1,11 @@
 #include "engine/table_functions.h"
 
-#include <algorithm>
-
-#include "base/names.h"
+#include "engine/file_formats.h"
 #include "engine/statement_context.h"
-#include "function/cast.h"
 #include "storage/memory/series.h"
-#include "storage/parquet/parquet_table.h"
 
 namespace trawl {
 namespace {
-
-Error unknown_argument(std::string_view function, const std::string& name,
-                       std::span<const std::string> known = {}) {
-  return error(sqlstate::undefined_function, "{} has no argument \"{}\"", function, name)
-      .with_hint(suggest_name(name, known));
-}
 
 TableSourcePtr call_series(const std::string& name, SeriesEnd end, const TableArguments& arguments,
                            const StatementContext& context) {
@@ -33,54 +23,19 @@ TableSourcePtr range(const TableArguments& arguments, const StatementContext& co
   return call_series("range", SeriesEnd::Exclusive, arguments, context);
 }
 
-std::vector<std::string> read_locations(std::span<const Value> positional) {
-  const bool is_list =
-      positional.size() == 1 && positional[0].type().is_list() && !positional[0].is_null();
-  const std::span<const Value> paths = is_list ? positional[0].children() : positional;
-  const auto is_path = [](const Value& path) {
-    return path.type().id() == TypeId::Text && !path.is_null();
-  };
-  if (positional.size() != 1 || paths.empty() || !std::ranges::all_of(paths, is_path)) {
-    throw error(sqlstate::invalid_parameter_value, "read_parquet takes a path or a list of paths");
+std::vector<TableFunction> list_functions() {
+  std::vector<TableFunction> functions{{"generate_series", generate_series}, {"range", range}};
+  for (const FileFormat& format : file_formats()) {
+    functions.push_back({format.function, std::bind_front(read_files, format)});
   }
-  std::vector<std::string> locations;
-  for (const Value& path : paths) {
-    locations.push_back(path.as_string());
-  }
-  return locations;
+  return functions;
 }
-
-TableSourcePtr read_parquet(const TableArguments& arguments, const StatementContext& context) {
-  const std::vector<std::string> locations = read_locations(arguments.positional);
-  context.require_external_access(locations[0]);
-  ParquetReadOptions options{.footers = context.database().footers()};
-  for (const auto& [name, value] : arguments.named) {
-    if (name != "int96_unit") {
-      throw unknown_argument("read_parquet", name, {{"int96_unit"}});
-    }
-    const std::string unit = to_string(value);
-    if (unit != "us" && unit != "ns") {
-      throw error(sqlstate::invalid_parameter_value, "int96_unit is 'us' or 'ns', not {}", unit);
-    }
-    options.int96_unit = unit == "us" ? TimeUnit::Microsecond : TimeUnit::Nanosecond;
-  }
-  return open_parquet(locations, options, context.query());
-}
-
-constexpr TableFunction functions[] = {
-    {"generate_series", generate_series},
-    {"range", range},
-    {"read_parquet", read_parquet},
-};
 
 }  // namespace
 
 std::span<const TableFunction> table_functions() {
+  static const std::vector<TableFunction> functions = list_functions();
   return functions;
-}
-
-TableSourcePtr read_path(const std::string& path, const StatementContext& context) {
-  return read_parquet({.positional = {Value::text(path)}}, context);
 }
 
 }  // namespace trawl

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include <functional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "bind/catalog.h"
@@ -14,12 +14,9 @@ class StatementContext;
 
 struct TableFunction {
   std::string_view name;
-  TableSourcePtr (*call)(const TableArguments& arguments, const StatementContext& context);
+  std::function<TableSourcePtr(const TableArguments&, const StatementContext&)> call;
 };
 
 std::span<const TableFunction> table_functions();
-
-// FROM 'path'
-TableSourcePtr read_path(const std::string& path, const StatementContext& context);
 
 }  // namespace trawl

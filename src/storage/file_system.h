@@ -20,6 +20,9 @@ std::shared_ptr<const InputFile> reopen_file(const FileIdentity& identity);
 
 std::unique_ptr<OutputFile> create_file(const std::string& path);
 
+// Letter case is ignored. An extension may have several parts, as in ".csv.gz".
+bool has_extension(std::string_view path, std::span<const std::string_view> extensions);
+
 bool is_folder(const std::string& path);
 
 // Throws for a URL, and for text that no path can be.

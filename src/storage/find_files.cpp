@@ -94,10 +94,7 @@ class FileFinder {
   }
 
   bool has_wanted_extension(const fs::path& path) const {
-    const std::string extension = path.extension();
-    return extension.empty() || std::ranges::any_of(extensions_, [&](std::string_view wanted) {
-             return same_name(extension, wanted);
-           });
+    return !path.has_extension() || has_extension(path.native(), extensions_);
   }
 
   std::span<const std::string_view> extensions_;
@@ -106,6 +103,13 @@ class FileFinder {
 };
 
 }  // namespace
+
+bool has_extension(std::string_view path, std::span<const std::string_view> extensions) {
+  return std::ranges::any_of(extensions, [&](std::string_view extension) {
+    return path.size() >= extension.size() &&
+           same_name(path.substr(path.size() - extension.size()), extension);
+  });
+}
 
 std::vector<std::string> find_files(const std::string& location,
                                     std::span<const std::string_view> extensions,

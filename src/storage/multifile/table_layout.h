@@ -56,7 +56,7 @@ using ColumnsOfFile = std::function<std::vector<const Field*>(size_t file)>;
 UnitedFiles unite_files(const FileList& list, const ColumnsOfFile& columns_of,
                         std::span<const HiddenColumn> hidden, const QueryContext& context);
 
-// For a field that no file stores, other than the two positions.
+// Empty unless the field is a constant in every file.
 std::optional<ColumnStatistics> estimate_constants(std::span<const FileLayout* const> files,
                                                    size_t field);
 

@@ -149,10 +149,15 @@ DictionarySample sample_dictionaries(const FileSet& set) {
 
 ColumnStatistics estimate_column(const FileSet& set, size_t field, const DictionarySample& sample) {
   const auto table_rows = static_cast<double>(set.row_count);
-  if (const auto hidden = set.hidden_column(field)) {
-    const auto files = static_cast<double>(set.files.size());
-    return {.null_fraction = 0,
-            .distinct_values = hidden == HiddenColumn::File ? files : table_rows};
+  std::vector<const FileLayout*> layouts;
+  for (const TableFile& file : set.files) {
+    layouts.push_back(&file.layout);
+  }
+  if (const auto statistics = estimate_constants(layouts, field)) {
+    return *statistics;
+  }
+  if (set.hidden_column(field)) {
+    return {.null_fraction = 0, .distinct_values = table_rows};
   }
   const std::vector<InspectedChunk> chunks = inspect_chunks(set, field);
   ColumnStatistics result;

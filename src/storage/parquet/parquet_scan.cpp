@@ -8,6 +8,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "storage/multifile/file_filter.h"
 #include "storage/parquet/row_group_supplier.h"
 #include "storage/scan/filter_steps.h"
 #include "storage/scan/range_filter.h"
@@ -30,8 +31,15 @@ class ParquetScan final : public BatchSource {
  public:
   ParquetScan(const FileSet& set, ScanRequest request, const QueryContext& context)
       : set_(set), request_(std::move(request)), context_(context) {
+    FileFilter file_filter(request_, context);
     for (const TableFile& file : set.files) {
       context.cancellation->check();
+      if (!file_filter.judge(file.layout) ||
+          !trawl::may_pass_runtime_filters(request_, file.layout)) {
+        ++files_skipped_;
+        ++files_skipped_by_path_;
+        continue;
+      }
       const size_t earlier_morsels = morsels_.size();
       for (size_t group = 0; group < file.footer->row_groups().size(); ++group) {
         add_row_group(file, group);
@@ -53,6 +61,10 @@ class ParquetScan final : public BatchSource {
     Details lines{
         {"files skipped", fmt::format("{} of {}", files_skipped_, set_.files.size())},
         {"row groups skipped by statistics", fmt::format("{} of {}", groups_skipped_, groups_)}};
+    if (files_skipped_by_path_ > 0) {
+      lines.emplace(lines.begin() + 1, "files skipped by partition or name",
+                    std::to_string(files_skipped_by_path_));
+    }
     if (!request_.runtime_filters.empty()) {
       lines.emplace_back("morsels skipped by run-time filters",
                          fmt::format("{} of {}", morsels_skipped_.load(), morsels_.size()));
@@ -145,6 +157,7 @@ class ParquetScan final : public BatchSource {
   const QueryContext& context_;
   std::vector<Morsel> morsels_;
   size_t files_skipped_ = 0;
+  size_t files_skipped_by_path_ = 0;
   size_t groups_ = 0;
   size_t groups_skipped_ = 0;
 

@@ -1,6 +1,5 @@
 #include "storage/parquet/parquet_table.h"
 
-#include <array>
 #include <mutex>
 #include <unordered_map>
 
@@ -12,8 +11,6 @@
 
 namespace trawl {
 namespace {
-
-constexpr std::array<std::string_view, 3> extensions{".parquet", ".parq", ".pq"};
 
 class ParquetTable final : public TableSource {
  public:
@@ -73,26 +70,15 @@ std::shared_ptr<const pq::Footer> read_footer(const std::string& path,
 
 }  // namespace
 
-TableSourcePtr open_parquet(std::span<const std::string> locations,
-                            const ParquetReadOptions& options, const QueryContext& context) {
-  if (locations.empty()) {
-    throw error(sqlstate::invalid_parameter_value, "the list of Parquet files is empty");
-  }
-  std::vector<std::string> paths;
-  for (const std::string& location : locations) {
-    std::ranges::move(find_files(location, extensions, context), std::back_inserter(paths));
-  }
-  std::vector<std::shared_ptr<const pq::Footer>> footers(paths.size());
-  parallel_for(context, paths.size(), [&](size_t i) {
+TableSourcePtr open_parquet(FileList files, const ParquetReadOptions& options,
+                            const QueryContext& context) {
+  std::vector<std::shared_ptr<const pq::Footer>> footers(files.paths.size());
+  parallel_for(context, footers.size(), [&](size_t i) {
     context.cancellation->check();
-    footers[i] = read_footer(paths[i], options);
+    footers[i] = read_footer(files.paths[i], options);
   });
-  std::string description = locations.front();
-  if (locations.size() > 1) {
-    description += fmt::format(" and {} more", locations.size() - 1);
-  }
-  return std::make_shared<ParquetTable>(std::move(description),
-                                        pq::unite_files(std::move(footers)));
+  pq::FileSet set = pq::unite_files(files, std::move(footers), context);
+  return std::make_shared<ParquetTable>(std::move(files.description), std::move(set));
 }
 
 }  // namespace trawl

@@ -3,10 +3,9 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <string>
 
 #include "plan/table_source.h"
+#include "storage/multifile/file_list.h"
 
 namespace trawl {
 
@@ -21,10 +20,9 @@ struct ParquetReadOptions {
   std::optional<TimeUnit> int96_unit;
 };
 
-// Each location is a file, a folder or a pattern. Reads every footer, and unites the files' columns
-// by name. The hidden columns are `_file`, `_pos` (the row's position in its file) and
-// `_row_offset` (its position in the table).
-TableSourcePtr open_parquet(std::span<const std::string> locations,
-                            const ParquetReadOptions& options, const QueryContext& context);
+// Reads every footer, and unites the files' columns by name. The hidden columns are `_file`, `_pos`
+// (the row's position in its file) and `_row_offset` (its position in the table).
+TableSourcePtr open_parquet(FileList files, const ParquetReadOptions& options,
+                            const QueryContext& context);
 
 }  // namespace trawl

@@ -1,6 +1,8 @@
 #include "storage/parquet/row_group_supplier.h"
 
 #include "storage/file_system.h"
+#include "storage/multifile/file_filter.h"
+#include "storage/multifile/type_union.h"
 #include "storage/parquet/arrow_reader.h"
 #include "storage/scan/range_filter.h"
 
@@ -34,16 +36,18 @@ RowGroupSupplier::RowGroupSupplier(const FileSet& set, const TableFile& file, si
       request_(request),
       context_(context),
       counters_(counters),
-      columns_(request.columns.size()) {}
+      readers_(request.columns.size()) {}
 
 Vector RowGroupSupplier::read(size_t column, const RowSet& rows) {
   const size_t field = request_.columns[column].field;
   const Type& type = set_.schema.fields[field].type;
   const FileColumn* stored = file_.columns[field];
-  if (const auto hidden = set_.hidden_column(field)) {
-    return read_hidden(*hidden, rows);
+  if (stored == nullptr) {
+    const Value* constant = file_.layout.constant(field);
+    return constant != nullptr ? Vector::constant(*constant, rows.size)
+                               : read_positions(*set_.hidden_column(field), rows);
   }
-  if (stored == nullptr || stored->field.type.id() == TypeId::Null) {
+  if (stored->field.type.id() == TypeId::Null) {
     return Vector::nulls(type, rows.size);
   }
   if (!input_) {
@@ -51,19 +55,15 @@ Vector RowGroupSupplier::read(size_t column, const RowSet& rows) {
     read_context_.emplace(ReadContext{*input_, context_.memory, counters_});
   }
   return naming_the_column(file_, *stored, [&] {
-    OpenColumn& opened = columns_[column];
-    if (!opened.reader) {
-      opened = open(*stored, type);
+    if (!readers_[column]) {
+      readers_[column] = open(*stored);
     }
-    Vector values = opened.reader->read(rows);
-    return opened.widen ? opened.widen->evaluate({{values}, rows.size}).columns[0] : values;
+    Vector values = readers_[column]->read(rows);
+    return stored->field.type == type ? std::move(values) : widen_vector(values, type, context_);
   });
 }
 
-Vector RowGroupSupplier::read_hidden(HiddenColumn column, const RowSet& rows) const {
-  if (column == HiddenColumn::File) {
-    return Vector::constant(Value::text(file_.footer->identity().path), rows.size);
-  }
+Vector RowGroupSupplier::read_positions(HiddenColumn column, const RowSet& rows) const {
   const int64_t first = first_position(column, file_, row_group_);
   Vector result = Vector::allocate(TypeId::Int64, rows.size);
   auto* positions = result.mutable_values<int64_t>();
@@ -73,25 +73,17 @@ Vector RowGroupSupplier::read_hidden(HiddenColumn column, const RowSet& rows) co
   return result;
 }
 
-RowGroupSupplier::OpenColumn RowGroupSupplier::open(const FileColumn& column, const Type& type) {
+std::unique_ptr<ColumnReader> RowGroupSupplier::open(const FileColumn& column) {
   if (column.why_unreadable) {
     throw error(sqlstate::feature_not_supported, "{}", *column.why_unreadable);
   }
-  OpenColumn opened;
-  if (column.leaf) {
-    const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, column.leaf->index);
-    opened.reader = column.is_flat()
-                        ? make_flat_reader(*read_context_, chunk, *column.leaf)
-                        : make_list_reader(*read_context_, chunk, *column.leaf, column.field.type);
-  } else {
-    opened.reader = make_arrow_reader(*read_context_, *file_.footer, row_group_, column);
+  if (!column.leaf) {
+    return make_arrow_reader(*read_context_, *file_.footer, row_group_, column);
   }
-  if (column.field.type != type) {
-    const ColumnId id{};
-    const Expr cast = make_cast(make_column(id, column.field.type), type);
-    opened.widen.emplace(std::span(&cast, 1), Layout(&id, 1), context_);
-  }
-  return opened;
+  const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, column.leaf->index);
+  return column.is_flat()
+             ? make_flat_reader(*read_context_, chunk, *column.leaf)
+             : make_list_reader(*read_context_, chunk, *column.leaf, column.field.type);
 }
 
 double RowGroupSupplier::row_bytes(size_t column) const {
@@ -105,20 +97,15 @@ double RowGroupSupplier::row_bytes(size_t column) const {
 
 ValueRange range_in_row_group(const FileSet& set, const TableFile& file, size_t row_group,
                               const RowSet& rows, size_t field, const QueryContext& context) {
-  const auto hidden = set.hidden_column(field);
-  if (hidden == HiddenColumn::File) {
-    const Value path = Value::text(file.footer->identity().path);
-    return {path, path, /*may_have_nulls=*/false};
+  if (const Value* constant = file.layout.constant(field)) {
+    return range_of_constant(*constant);
   }
-  if (hidden) {
+  if (const auto hidden = set.hidden_column(field)) {
     const int64_t first = first_position(*hidden, file, row_group);
     return {Value::bigint(first + rows.front()), Value::bigint(first + rows.back()),
             /*may_have_nulls=*/false};
   }
   const FileColumn* column = file.columns[field];
-  if (column == nullptr) {
-    return {.may_have_values = false};
-  }
   ValueRange range = naming_the_column(
       file, *column, [&] { return file.footer->value_range(row_group, *column); });
   const Type& type = set.schema.fields[field].type;

@@ -1,4 +1,4 @@
-// The columns of a scan in one row group: stored, missing or hidden, and in the table's types.
+// The columns of a scan in one row group: stored, constant or hidden, and in the table's types.
 
 #pragma once
 
@@ -6,7 +6,6 @@
 #include <optional>
 #include <vector>
 
-#include "expr/evaluator.h"
 #include "storage/parquet/file_set.h"
 #include "storage/scan/selective_scan.h"
 
@@ -23,14 +22,8 @@ class RowGroupSupplier final : public ColumnSupplier {
   double row_bytes(size_t column) const override;
 
  private:
-  struct OpenColumn {
-    std::unique_ptr<ColumnReader> reader;
-    // Set where the file's type is narrower than the table's.
-    std::optional<Evaluator> widen;
-  };
-
-  Vector read_hidden(HiddenColumn column, const RowSet& rows) const;
-  OpenColumn open(const FileColumn& column, const Type& type);
+  Vector read_positions(HiddenColumn column, const RowSet& rows) const;
+  std::unique_ptr<ColumnReader> open(const FileColumn& column);
 
   const FileSet& set_;
   const TableFile& file_;
@@ -40,7 +33,7 @@ class RowGroupSupplier final : public ColumnSupplier {
   ReadCounters& counters_;
   std::shared_ptr<const InputFile> input_;
   std::optional<ReadContext> read_context_;
-  std::vector<OpenColumn> columns_;
+  std::vector<std::unique_ptr<ColumnReader>> readers_;
 };
 
 // What is certain of a field in `rows` of a row group.

@@ -1,0 +1,172 @@
+#include "engine/file_formats.h"
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "engine/option_values.h"
+#include "engine/statement_context.h"
+#include "function/cast.h"
+#include "sql/parser.h"
+#include "storage/file_system.h"
+#include "storage/parquet/parquet_table.h"
+
+namespace trawl {
+namespace {
+
+TableSourcePtr read_parquet(FileList files, const NamedArguments& arguments,
+                            const StatementContext& context) {
+  ParquetReadOptions options{.footers = context.database().footers()};
+  for (const auto& [name, value] : arguments) {
+    if (name != "int96_unit") {
+      throw unknown_argument("read_parquet", name,
+                             {{"int96_unit", "hive_partitioning", "hive_types"}});
+    }
+    const std::string unit = to_string(value);
+    if (unit != "us" && unit != "ns") {
+      throw error(sqlstate::invalid_parameter_value, "int96_unit is 'us' or 'ns', not {}", unit);
+    }
+    options.int96_unit = unit == "us" ? TimeUnit::Microsecond : TimeUnit::Nanosecond;
+  }
+  return open_parquet(std::move(files), options, context.query());
+}
+
+constexpr std::string_view parquet_extensions[] = {".parquet", ".parq", ".pq"};
+constexpr std::string_view parquet_signatures[] = {"PAR1", "PARE"};
+
+constexpr FileFormat formats[] = {
+    {"read_parquet", parquet_extensions, parquet_signatures, read_parquet},
+};
+
+std::vector<std::string> read_locations(std::string_view function,
+                                        std::span<const Value> positional) {
+  const bool is_list =
+      positional.size() == 1 && positional[0].type().is_list() && !positional[0].is_null();
+  const std::span<const Value> paths = is_list ? positional[0].children() : positional;
+  const auto is_path = [](const Value& path) {
+    return path.type().id() == TypeId::Text && !path.is_null();
+  };
+  if (positional.size() != 1 || paths.empty() || !std::ranges::all_of(paths, is_path)) {
+    throw error(sqlstate::invalid_parameter_value, "{} takes a path or a list of paths", function);
+  }
+  std::vector<std::string> locations;
+  for (const Value& path : paths) {
+    locations.push_back(path.as_string());
+  }
+  return locations;
+}
+
+// Null if the names do not tell. Text beside files of a binary format is taken to describe them.
+const FileFormat* format_by_names(const FileList& files) {
+  const FileFormat* chosen = nullptr;
+  for (const FileFormat& format : formats) {
+    const auto is_named = [&](const std::string& path) {
+      return has_extension(path, format.extensions);
+    };
+    if (std::ranges::none_of(files.paths, is_named)) {
+      continue;
+    }
+    if (chosen != nullptr && chosen->signatures.empty() == format.signatures.empty()) {
+      throw error(sqlstate::invalid_parameter_value, "\"{}\" has files of several formats",
+                  files.description)
+          .with_hint(fmt::format("Call {} or {}, or use a pattern such as '*{}'.", chosen->function,
+                                 format.function, chosen->extensions[0]));
+    }
+    if (chosen == nullptr || chosen->signatures.empty()) {
+      chosen = &format;
+    }
+  }
+  return chosen;
+}
+
+const FileFormat& format_by_content(const std::string& path) {
+  constexpr uint64_t inspected_bytes = 1024;
+  const auto file = open_file(path);
+  std::string head(std::min(file->identity().size, inspected_bytes), '\0');
+  file->read(0, std::as_writable_bytes(std::span(head)));
+  for (const FileFormat& format : formats) {
+    const auto starts = [&](std::string_view signature) { return head.starts_with(signature); };
+    if (std::ranges::any_of(format.signatures, starts)) {
+      return format;
+    }
+  }
+  throw error(sqlstate::bad_file_format, "cannot tell the format of \"{}\"", path)
+      .with_hint("Call the format's function, such as read_parquet.");
+}
+
+}  // namespace
+
+TableSourcePtr read_files(const FileFormat& format, const TableArguments& arguments,
+                          const StatementContext& context) {
+  const std::vector<std::string> locations = read_locations(format.function, arguments.positional);
+  context.require_external_access(locations[0]);
+  PartitionOptions partitions;
+  NamedArguments options;
+  for (const auto& [name, value] : arguments.named) {
+    if (name == "hive_partitioning") {
+      partitions.enabled = parse_boolean(to_string(value));
+    } else if (name == "hive_types") {
+      partitions.types = read_column_types(name, value);
+    } else if (name != "union_by_name") {
+      options.emplace_back(name, value);
+    } else if (!parse_boolean(to_string(value))) {
+      throw error(sqlstate::feature_not_supported, "files are always united by name");
+    }
+  }
+  return format.open(list_files(locations, format.extensions, partitions, context.query()), options,
+                     context);
+}
+
+TableSourcePtr read_path(const std::string& path, const StatementContext& context) {
+  context.require_external_access(path);
+  std::vector<std::string_view> extensions;
+  for (const FileFormat& format : formats) {
+    extensions.insert(extensions.end(), format.extensions.begin(), format.extensions.end());
+  }
+  FileList files = list_files({&path, 1}, extensions, {}, context.query());
+  const FileFormat* format = format_by_names(files);
+  if (format == nullptr) {
+    format = &format_by_content(files.paths.front());
+  }
+  const auto is_foreign = [&](const std::string& file) {
+    return !has_extension(file, format->extensions) && has_extension(file, extensions);
+  };
+  if (std::ranges::any_of(files.paths, is_foreign)) {
+    files = list_files({&path, 1}, format->extensions, {}, context.query());
+  }
+  return format->open(std::move(files), {}, context);
+}
+
+std::span<const FileFormat> file_formats() {
+  return formats;
+}
+
+std::vector<Field> read_column_types(const std::string& option, const Value& value) {
+  const auto is_name = [](const Value& type) {
+    return type.type().physical() == PhysicalType::String && !type.is_null();
+  };
+  if (value.type().id() != TypeId::Struct || value.is_null() ||
+      !std::ranges::all_of(value.children(), is_name)) {
+    throw error(sqlstate::invalid_parameter_value,
+                "{} takes a struct such as {{'year': 'INTEGER'}}", option);
+  }
+  std::vector<Field> columns;
+  for (const Field& field : value.type().fields()) {
+    try {
+      const std::string& type = value.children()[columns.size()].as_string();
+      columns.push_back({field.name, bind_type(parse_type_name(type))});
+    } catch (const Error& cause) {
+      // Its position is within the type's name, not the statement.
+      throw error(SqlState{cause.sqlstate()}, "{} for \"{}\": {}", option, field.name,
+                  cause.message());
+    }
+  }
+  return columns;
+}
+
+Error unknown_argument(std::string_view function, const std::string& name,
+                       std::span<const std::string> known) {
+  return error(sqlstate::undefined_function, "{} has no argument \"{}\"", function, name)
+      .with_hint(suggest_name(name, known));
+}
+
+}  // namespace trawl

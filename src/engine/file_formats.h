@@ -1,0 +1,45 @@
+// The formats that FROM reads. A new one adds an entry to file_formats.cpp.
+
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "bind/catalog.h"
+#include "storage/multifile/file_list.h"
+
+namespace trawl {
+
+class StatementContext;
+
+// In lower case, each name once.
+using NamedArguments = std::vector<std::pair<std::string, Value>>;
+
+struct FileFormat {
+  std::string_view function;
+  // How the names of its files end, such as ".csv" and ".csv.gz".
+  std::span<const std::string_view> extensions;
+  // How its files start. A format with none is text, which has to be guessed.
+  std::span<const std::string_view> signatures;
+  // `options` lacks those of all formats: hive_partitioning, hive_types and union_by_name.
+  TableSourcePtr (*open)(FileList files, const NamedArguments& options,
+                         const StatementContext& context);
+};
+
+// read_parquet(path or list of paths, name => value, ..), and its like.
+TableSourcePtr read_files(const FileFormat& format, const TableArguments& arguments,
+                          const StatementContext& context);
+
+// FROM 'path'. The files' names tell the format, or else their first bytes.
+TableSourcePtr read_path(const std::string& path, const StatementContext& context);
+
+std::span<const FileFormat> file_formats();
+
+// From a struct such as {'year': 'INTEGER'}.
+std::vector<Field> read_column_types(const std::string& option, const Value& value);
+
+Error unknown_argument(std::string_view function, const std::string& name,
+                       std::span<const std::string> known = {});
+
+}  // namespace trawl
