@@ -49,6 +49,8 @@ StatementContext::StatementContext(Session& session, Watch& watch,
              .batch_size = settings_->batch_size,
              .timezone = settings_->timezone,
              .start_time = microseconds_since_1970()} {
+  // Operators size their work by it.
+  query_.memory->set_limit(database_->memory()->limit());
   query_.cancellation->set_timeout(0);
   query_.cancellation->check();
   query_.cancellation->set_timeout(settings_->statement_timeout_nanoseconds);

@@ -11,6 +11,7 @@
 #include "exec/scan.h"
 #include "exec/sort/sort.h"
 #include "exec/sort/top_k.h"
+#include "exec/take.h"
 #include "exec/transform.h"
 #include "exec/union_all.h"
 #include "exec/unnest.h"
@@ -104,6 +105,7 @@ Stream Lowering::dispatch(const Plan& plan, const Demand& demand) {
                             [](const plan::UnionAll&) { return lower_union_all; },
                             [](const plan::With&) { return lower_with; },
                             [](const plan::SharedScan&) { return lower_shared_scan; },
+                            [](const plan::Take&) { return lower_take; },
                         },
                         plan.node());
   return lower_node(plan, demand, *this);

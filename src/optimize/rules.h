@@ -32,6 +32,7 @@ Plan outer_to_inner(const Plan& plan, RuleContext& context);
 Plan plain_membership(const Plan& plan, RuleContext& context);
 Plan simplify_expressions(const Plan& plan, RuleContext& context);
 Plan single_to_left(const Plan& plan, RuleContext& context);
+Plan take(const Plan& plan, RuleContext& context);
 Plan top_k(const Plan& plan, RuleContext& context);
 Plan transitive_filters(const Plan& plan, RuleContext& context);
 

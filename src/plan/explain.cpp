@@ -60,8 +60,10 @@ class ColumnNames {
       add_copies(aggregate->groups, plan.input());
     }
     const auto* scan = plan.as<plan::Scan>();
+    const auto* take = plan.as<plan::Take>();
+    const std::string table = scan != nullptr ? scan->alias : take != nullptr ? take->alias : "";
     for (const Column& column : plan.columns()) {
-      add(column, scan != nullptr ? scan->alias : "");
+      add(column, table);
     }
     if (scan != nullptr) {
       for (const plan::ScanColumn& column : scan->filter_columns) {
@@ -122,6 +124,11 @@ std::string offset_field(uint64_t offset) {
   return field("offset", offset == 0 ? "" : std::to_string(offset));
 }
 
+std::string table_name(const TableSource& source, const std::string& alias) {
+  const std::string table = source.describe();
+  return alias.empty() || same_name(alias, table) ? table : table + " AS " + alias;
+}
+
 // The line for one node.
 class NodeText {
  public:
@@ -129,9 +136,7 @@ class NodeText {
 
   std::string operator()(const plan::Scan& node) const {
     const auto& [source, alias, columns, filter_columns, filters, limit] = node;
-    const std::string table = source->describe();
-    const bool renamed = !alias.empty() && !same_name(alias, table);
-    return "Scan " + table + (renamed ? " AS " + alias : "") + field("columns", list(columns)) +
+    return "Scan " + table_name(*source, alias) + field("columns", list(columns)) +
            field("filter", conjunction(filters)) +
            field("limit", limit ? std::to_string(*limit) : "");
   }
@@ -213,6 +218,12 @@ class NodeText {
     const auto& [id, columns] = node;
     return fmt::format("SharedScan shared_{}", static_cast<uint32_t>(id)) +
            field("columns", list(columns));
+  }
+
+  std::string operator()(const plan::Take& node) const {
+    const auto& [source, alias, address, columns] = node;
+    return "Take " + table_name(*source, alias) + field("columns", list(columns)) +
+           field("at", text(address));
   }
 
  private:

@@ -2,7 +2,7 @@
 // follow from its fields (see base/reflect.h). Inputs are held by Plan.
 //
 // Nodes name their inputs' columns by id, never by position. Row order is kept by Filter,
-// Project, Limit, Unnest and the body of With, and by nothing else.
+// Project, Limit, Unnest, Take and the body of With, and by nothing else.
 
 #pragma once
 
@@ -225,8 +225,18 @@ struct SharedScan {
   bool operator==(const SharedScan&) const = default;
 };
 
+// Outputs its input's columns, then `columns` of the row of `source` at `address`, which a scan of
+// the same source gave. They are NULL where the address is.
+struct Take {
+  TableSourcePtr source;
+  std::string alias;
+  Expr address;
+  std::vector<ScanColumn> columns;
+  bool operator==(const Take&) const = default;
+};
+
 using Node = std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window,
-                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan>;
+                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan, Take>;
 
 }  // namespace plan
 }  // namespace trawl

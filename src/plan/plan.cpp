@@ -41,6 +41,11 @@ class OutputColumns {
     add_within(node);
   }
 
+  void add(const plan::Take& node) {
+    add_input(0);
+    add_within(node.columns);
+  }
+
   void add(const plan::Join& node) {
     switch (node.kind) {
       case JoinKind::Inner:

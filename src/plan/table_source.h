@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,21 @@ struct ScanRequest {
   std::optional<uint64_t> limit;
 };
 
+// Reads some fields of rows whose addresses a scan gave. One thread calls it, and it uses them all.
+class RowFetcher {
+ public:
+  virtual ~RowFetcher() = default;
+
+  // One row for each address, in flat batches of any size that are charged to the query. The
+  // addresses strictly ascend. Throws if the rows are no longer those that the scan saw.
+  virtual std::vector<Batch> fetch(std::span<const int64_t> addresses) = 0;
+
+  // Roughly what a fetched row takes in memory.
+  virtual double row_bytes() const = 0;
+  // For EXPLAIN ANALYZE, over all calls.
+  virtual Details details() const = 0;
+};
+
 // One snapshot of a table. Immutable and thread-safe; it may be scanned many times.
 class TableSource {
  public:
@@ -92,6 +108,14 @@ class TableSource {
   // The result does not outlive this source or the context.
   virtual std::unique_ptr<BatchSource> scan(ScanRequest request,
                                             const QueryContext& context) const = 0;
+
+  // The BIGINT field that holds each row's address, if fetching rows late can save work.
+  virtual std::optional<size_t> address_field() const { return std::nullopt; }
+  // Null unless there is such a field. The result does not outlive this source or the context.
+  virtual std::unique_ptr<RowFetcher> open_fetcher(std::span<const size_t> /*fields*/,
+                                                   const QueryContext& /*context*/) const {
+    return nullptr;
+  }
 };
 
 using TableSourcePtr = std::shared_ptr<const TableSource>;

@@ -7,6 +7,7 @@
 #include "storage/file_system.h"
 #include "storage/parquet/estimates.h"
 #include "storage/parquet/footer_cache.h"
+#include "storage/parquet/parquet_fetcher.h"
 #include "storage/parquet/parquet_scan.h"
 
 namespace trawl {
@@ -43,6 +44,20 @@ class ParquetTable final : public TableSource {
   std::unique_ptr<BatchSource> scan(ScanRequest request,
                                     const QueryContext& context) const override {
     return pq::scan_files(set_, std::move(request), context);
+  }
+
+  std::optional<size_t> address_field() const override {
+    for (size_t field = 0; field < set_.schema.fields.size(); ++field) {
+      if (set_.hidden_column(field) == HiddenColumn::RowOffset) {
+        return field;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::unique_ptr<RowFetcher> open_fetcher(std::span<const size_t> fields,
+                                           const QueryContext& context) const override {
+    return pq::fetch_from_files(set_, fields, context);
   }
 
  private:
