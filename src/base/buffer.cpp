@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/block_pool.h"
+#include "base/fallback_account.h"
 
 namespace trawl {
 namespace {
@@ -16,7 +17,8 @@ size_t padded(size_t size) {
 
 }  // namespace
 
-Buffer::Buffer(size_t size, AccountPtr account) : data_(no_bytes), charge_(std::move(account)) {
+Buffer::Buffer(size_t size, AccountPtr account)
+    : data_(no_bytes), charge_(account ? std::move(account) : FallbackAccount::for_buffer(size)) {
   if (size > 0) {
     charge_.resize(size);
     data_ = allocate_block(padded(size));

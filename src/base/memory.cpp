@@ -8,7 +8,7 @@ namespace trawl {
 namespace {
 
 double megabytes(size_t bytes) {
-  return static_cast<double>(bytes) / 1e6;
+  return static_cast<double>(bytes) / (1U << 20U);  // the MB of memory_limit
 }
 
 }  // namespace

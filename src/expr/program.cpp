@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fallback_account.h"
 #include "base/overloaded.h"
 #include "column/selection.h"
 #include "column/vector_builder.h"
@@ -190,6 +191,7 @@ Vector Program::apply_kernel(Step& step, const Batch& input) {
   if (!step.kernel) {
     step.kernel = make_kernel(expression, context_);
   }
+  const FallbackAccount fallback(context_.memory);
   if (expression.is_volatile() || !std::ranges::all_of(arguments, &Vector::is_constant)) {
     return step.kernel(arguments, input.size);
   }
