@@ -23,7 +23,8 @@ class NewName {
   bool is_wanted() const { return is_wanted_; }
 
   // Checks again, since another statement may have taken the name meanwhile.
-  void commit(CatalogEntry entry, const StatementContext& context) const;
+  void commit(CatalogEntry entry, const StatementContext& context,
+              MaxLengths max_lengths = {}) const;
 
  private:
   TableScope choose_scope(bool is_temporary, const StatementContext& context) const;

@@ -14,11 +14,16 @@
 
 namespace trawl {
 
+using MaxLengths = std::vector<std::optional<size_t>>;
+
 struct NamedTable {
   std::string name;
   CatalogEntry entry;
   // Of a view: the folded names that it read when it was made, through other views too.
   std::vector<std::string> dependencies;
+
+  // Of a table that CREATE TABLE defined: for each column, the n of VARCHAR(n) or CHAR(n).
+  MaxLengths max_lengths;
 
   bool is_view() const { return std::holds_alternative<ViewDefinition>(entry); }
   // Null for a view or a registered name.

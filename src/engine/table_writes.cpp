@@ -5,6 +5,7 @@
 #include "engine/definitions.h"
 #include "engine/result_schema.h"
 #include "engine/write.h"
+#include "function/characters.h"
 #include "storage/memory/memory_table.h"
 
 namespace trawl {
@@ -19,14 +20,47 @@ bool has_null(const Vector& column) {
   return false;
 }
 
+MaxLengths declared_lengths(const syntax::CreateTable& statement, const Schema& schema) {
+  MaxLengths lengths(statement.columns.size());
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    const syntax::TypeName& type = statement.columns[i].type;
+    if (schema.fields[i].type.id() == TypeId::Text && !type.modifiers.empty()) {
+      lengths[i] = type.modifiers[0];
+    }
+  }
+  return lengths;
+}
+
+// As SQL asks, spaces beyond the length are dropped, and anything else there is an error.
+Vector fit_to_length(const Vector& texts, size_t length, const std::string& column) {
+  VectorBuilder fitted(TypeId::Text);
+  for (size_t row = 0; row < texts.size(); ++row) {
+    if (texts.is_null(row)) {
+      fitted.append_nulls();
+      continue;
+    }
+    const std::string_view text = texts.values<StringView>()[texts.base_row(row)].text();
+    const std::string_view kept = first_characters(text, length);
+    if (text.find_first_not_of(' ', kept.size()) != std::string_view::npos) {
+      throw error(sqlstate::string_too_long,
+                  "a value of {} characters is too long for column \"{}\" of type VARCHAR({})",
+                  count_characters(text), column, length);
+    }
+    fitted.append_string(kept);
+  }
+  return fitted.finish();
+}
+
 class MemoryWriter final : public TableWriter {
  public:
   using Publish = std::function<void(MemoryChunks)>;
 
   // The rows are charged to the database, since they outlive the statement.
-  MemoryWriter(std::string table, Schema schema, const StatementContext& context, Publish publish)
+  MemoryWriter(std::string table, Schema schema, MaxLengths max_lengths,
+               const StatementContext& context, Publish publish)
       : table_(std::move(table)),
         schema_(std::move(schema)),
+        max_lengths_(std::move(max_lengths)),
         rows_(schema_, context.database().memory()),
         publish_(std::move(publish)) {}
 
@@ -38,7 +72,13 @@ class MemoryWriter final : public TableWriter {
                     schema_.fields[i].name, table_);
       }
     }
-    rows_.append(batch);
+    Batch fitted = batch;
+    for (size_t i = 0; i < max_lengths_.size(); ++i) {
+      if (const std::optional<size_t> length = max_lengths_[i]) {
+        fitted.columns[i] = fit_to_length(batch.columns[i], *length, schema_.fields[i].name);
+      }
+    }
+    rows_.append(fitted);
   }
 
   void commit() override { publish_(std::move(rows_).finish()); }
@@ -46,6 +86,7 @@ class MemoryWriter final : public TableWriter {
  private:
   std::string table_;
   Schema schema_;
+  MaxLengths max_lengths_;
   ChunkBuilder rows_;
   Publish publish_;
 };
@@ -60,8 +101,9 @@ void append_rows(const FoundTable& target, const MemoryChunks& rows,
       throw error(sqlstate::serialization_failure,
                   "table \"{}\" was dropped or replaced during the INSERT", name);
     }
-    entry->second = std::make_shared<NamedTable>(
-        NamedTable{name, current->with_rows(rows, context.database().memory())});
+    const auto grown = std::make_shared<NamedTable>(*entry->second);
+    grown->entry = current->with_rows(rows, context.database().memory());
+    entry->second = grown;
   });
 }
 
@@ -77,11 +119,14 @@ Write plan_write(const syntax::CreateTable& statement, StatementContext& context
     rows = bind_definition(*statement.query, statement.column_aliases, context.binding());
     schema = result_schema(rows);
   }
-  const auto publish = [name, schema, &context](MemoryChunks chunks) {
-    name.commit(std::make_shared<MemoryTable>(name.text(), schema, std::move(chunks)), context);
+  const MaxLengths lengths = declared_lengths(statement, schema);
+  const auto publish = [name, schema, lengths, &context](MemoryChunks chunks) {
+    name.commit(std::make_shared<MemoryTable>(name.text(), schema, std::move(chunks)), context,
+                lengths);
   };
   return {"CREATE TABLE", name.text(), rows, [name, schema, publish, &context] {
-            return std::make_unique<MemoryWriter>(name.text(), schema, context, publish);
+            return std::make_unique<MemoryWriter>(name.text(), schema, MaxLengths(), context,
+                                                  publish);
           }};
 }
 
@@ -102,9 +147,9 @@ Write plan_write(const syntax::Insert& statement, StatementContext& context) {
   };
   return {"INSERT", table->describe(),
           bind_insert(statement, table->stored_schema(), context.binding()),
-          [table, publish, &context] {
+          [table, lengths = target->table->max_lengths, publish, &context] {
             return std::make_unique<MemoryWriter>(table->describe(), table->stored_schema(),
-                                                  context, publish);
+                                                  lengths, context, publish);
           }};
 }
 
