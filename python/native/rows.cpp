@@ -46,6 +46,17 @@ nb::object half_float(const ArrowArray& array, int64_t index) {
   return nb::float_(PyFloat_Unpack2(bytes, /*le=*/1));
 }
 
+// Registered Arrow data is trusted to be UTF-8, and may not be.
+PyObject* decode_text(const char* bytes, Py_ssize_t size) {
+  PyObject* text = PyUnicode_FromStringAndSize(bytes, size);
+  if (text == nullptr && PyErr_ExceptionMatches(PyExc_UnicodeDecodeError) != 0) {
+    PyErr_Clear();
+    throw Error("22021", "a text value is not valid UTF-8")
+        .with_hint("Register the column as binary, or fetch it with to_arrow().");
+  }
+  return text;
+}
+
 template <PyObject* (*make)(const char*, Py_ssize_t)>
 nb::object string(const ArrowArray& array, int64_t index) {
   const int32_t start = slot<int32_t>(array, index);
@@ -144,7 +155,7 @@ ValueConverter plain_converter(std::string_view format) {
       {"e", half_float},
       {"f", number<float>},
       {"g", number<double>},
-      {"u", string<PyUnicode_FromStringAndSize>},
+      {"u", string<decode_text>},
       {"z", string<PyBytes_FromStringAndSize>},
   };
   for (const auto& [known, converter] : converters) {

@@ -1,10 +1,12 @@
 """Arrow, pandas and Polars frames, in and out. Each library is imported when it is first needed."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sized
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeGuard
 
 from trawl import _native
+from trawl._conversions import with_distinct_names, with_durations
 from trawl._errors import error_for
 
 if TYPE_CHECKING:
@@ -34,12 +36,12 @@ class FrameSource(ABC):
 
     def to_pandas(self, **options: Any) -> "pandas.DataFrame":
         """Takes the options of pyarrow's `Table.to_pandas`."""
-        return self.to_arrow().to_pandas(**options)
+        return with_durations(self.to_arrow()).to_pandas(**options)
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
 
-        return polars.DataFrame(self.to_arrow())
+        return polars.DataFrame(with_distinct_names(with_durations(self.to_arrow())))
 
 
 class _ReaderStream:
@@ -93,12 +95,37 @@ class _WatchedSource:
             raise error_for("55000", "the stream has been read already, and can be read only once")
 
 
+class _LabelledFrame:
+    """A pandas frame whose index is exported as a column."""
+
+    def __init__(self, frame: "pandas.DataFrame") -> None:
+        self._frame = frame
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        import pyarrow
+
+        return pyarrow.Table.from_pandas(self._frame, preserve_index=True).__arrow_c_stream__()
+
+
+def _has_range_labels(source: object) -> "TypeGuard[pandas.DataFrame]":
+    """pandas exports a RangeIndex as metadata, which would give sorted rows the wrong labels."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(source, pandas.DataFrame):
+        return False
+    index = source.index
+    return isinstance(index, pandas.RangeIndex) and (
+        index.name is not None or (index.start, index.step) != (0, 1)
+    )
+
+
 def register(connection: _native.Connection, name: str, source: ArrowStreamable) -> None:
     if not hasattr(source, "__arrow_c_stream__"):
         kind = type(source).__name__
         raise error_for("42809", f"cannot register a {kind}: it has no __arrow_c_stream__ method")
     if isinstance(source, Iterator) or hasattr(source, "read_next_batch"):
         connection.register_stream(name, source)
+    elif _has_range_labels(source):
+        connection.register_factory(name, _LabelledFrame(source), len(source))
     elif isinstance(source, Sized):
         connection.register_factory(name, source, len(source))
     elif isinstance(source, FrameSource):

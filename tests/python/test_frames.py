@@ -1,5 +1,6 @@
 """Arrow, pandas and Polars, in and out."""
 
+import datetime
 import gc
 import weakref
 
@@ -156,3 +157,35 @@ def test_table_outlives_its_database():
     del db
     gc.collect()
     assert table["s"].to_pylist() == [str(i) for i in range(1, 5001)]
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(10, 13), pd.RangeIndex(3, name="id")])
+def test_the_labels_of_a_range_index_stay_with_their_rows(db, index):
+    frame = pd.DataFrame({"a": [3, 2, 1]}, index=index)
+    db.register("t", frame)
+    result = db.sql("SELECT * FROM t ORDER BY a").to_pandas()
+    pd.testing.assert_frame_equal(result, frame.sort_values("a"))
+
+
+@pytest.mark.parametrize(
+    ("text", "days"), [("1 day 12 hours", 1.5), ("-1 year -2 months", -425), ("400 years", 146_000)]
+)
+def test_intervals_become_durations(db, text, days):
+    relation = db.sql("SELECT * FROM (VALUES ($1::INTERVAL), (NULL)) v(i)", [text])
+    expected = datetime.timedelta(days=days)
+    assert relation.to_polars().rows() == [(expected,), (None,)]
+    assert relation.to_pandas()["i"][0].to_pytimedelta() == expected
+    assert db.sql("SELECT INTERVAL '1 day' WHERE false").to_polars().height == 0
+
+
+def test_polars_gets_distinct_column_names(db):
+    frame = db.sql("SELECT sum(1), sum(2), 3 AS sum_1, sum(4)").to_polars()
+    assert frame.columns == ["sum", "sum_2", "sum_1", "sum_3"]
+
+
+def test_text_that_is_not_utf8_is_searched_safely_and_not_fetched(db):
+    broken = pa.array([b"storm \xf0\x9f", b"\x80\xff"], pa.binary()).view(pa.string())
+    db.register("t", pa.table({"s": broken}))
+    assert db.execute("SELECT count(*) FROM t WHERE upper(s) @@@ 'storm'").fetchall() == [(1,)]
+    with pytest.raises(trawl.DataError, match="UTF-8"):
+        db.execute("SELECT s FROM t").fetchall()
