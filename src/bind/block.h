@@ -59,7 +59,7 @@ struct Block {
 
   // FROM, and WHERE once it is bound. All later clauses are bound before any is put on top.
   Plan input;
-  // The conjuncts of every ON and of WHERE.
+  // Every ON and the WHERE, each as one expression.
   std::vector<Expr> conditions;
   std::vector<Score> scores;
 

@@ -1,5 +1,7 @@
 // Operators and calls: finds what kind of function a name means.
 
+#include <algorithm>
+
 #include "base/names.h"
 #include "bind/coercion.h"
 #include "bind/expr_binder.h"
@@ -7,6 +9,8 @@
 
 namespace trawl::binding {
 namespace {
+
+constexpr SqlState ambiguous_function{"42725"};
 
 [[noreturn]] void fail_unknown_function(const std::string& name) {
   std::vector<std::string> candidates = {"coalesce",   "nullif", "unnest",    "score",
@@ -70,6 +74,15 @@ Expr apply_operator(ExprBinder& binder, std::string_view symbol, std::vector<Exp
   }
   if (symbol == "~~" || symbol == "~~*") {
     return binder.call(symbol == "~~" ? "like" : "ilike", std::move(operands));
+  }
+  const bool is_arithmetic =
+      symbol.size() == 1 && std::string_view("+-*/%").find(symbol) != std::string_view::npos;
+  if (is_arithmetic && std::ranges::all_of(operands, [](const Expr& operand) {
+        return operand.type().id() == TypeId::Unknown;
+      })) {
+    throw error(ambiguous_function,
+                "operator {} is not unique for quoted literals or text parameters alone", symbol)
+        .with_hint("Cast an operand.");
   }
   if (operands.size() == 2 && symbol != "||") {
     operands[0] = read_beside(operands[0], operands[1].type(), binder.query());

@@ -29,7 +29,7 @@ Expr bind_branch(ExprBinder& binder, Expr& test, const syntax::Expr& result,
     taken.require_true(test);
     value = binder.bind(result);
   }
-  untaken.require_not_true(test);
+  untaken.require_untaken(test);
   return value;
 }
 

@@ -203,6 +203,10 @@ void ExprBinder::Guard::require_not_true(Expr& test) {
   binder_.require(Requirement::Kind::NotTrue, test);
 }
 
+void ExprBinder::Guard::require_untaken(Expr& test) {
+  binder_.require(Requirement::Kind::Untaken, test);
+}
+
 void ExprBinder::Guard::require_not_false(Expr& test) {
   binder_.require(Requirement::Kind::NotFalse, test);
 }
@@ -219,6 +223,7 @@ std::optional<Expr> ExprBinder::guard() const {
     switch (requirement.kind) {
       case Requirement::Kind::True:
         return make_compare(CompareOp::NotDistinct, requirement.value, make_boolean(true));
+      case Requirement::Kind::Untaken:
       case Requirement::Kind::NotTrue:
         return make_compare(CompareOp::Distinct, requirement.value, make_boolean(true));
       case Requirement::Kind::NotFalse:
@@ -240,6 +245,13 @@ Expr ExprBinder::guarded(Expr value) const {
   }
   Expr null = make_literal(Value::null(value.type()));
   return make_case({std::move(*test), std::move(value), std::move(null)});
+}
+
+bool ExprBinder::is_in_branch() const {
+  return std::ranges::any_of(guards_, [](const Requirement& requirement) {
+    return requirement.kind != Requirement::Kind::NotTrue &&
+           requirement.kind != Requirement::Kind::NotFalse;
+  });
 }
 
 SortKey make_sort_key(Expr value, const syntax::OrderKey& key) {

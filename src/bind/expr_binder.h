@@ -56,6 +56,8 @@ class ExprBinder {
     // A volatile `test` is replaced by a form that may be used more than once.
     void require_true(Expr& test);
     void require_not_true(Expr& test);
+    // As require_not_true, for the test of a CASE branch.
+    void require_untaken(Expr& test);
     void require_not_false(Expr& test);
     void require_null(Expr& value);
 
@@ -68,10 +70,12 @@ class ExprBinder {
   std::optional<Expr> guard() const;
   // `value` for those rows, and NULL for the others.
   Expr guarded(Expr value) const;
+  // Whether the guard is that of a CASE or a COALESCE, and not of AND and OR alone.
+  bool is_in_branch() const;
 
  private:
   struct Requirement {
-    enum class Kind : uint8_t { True, NotTrue, NotFalse, Null };
+    enum class Kind : uint8_t { True, Untaken, NotTrue, NotFalse, Null };
     Kind kind;
     Expr value;
   };

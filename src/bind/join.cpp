@@ -186,8 +186,7 @@ std::vector<Expr> bind_on(const FromContext& context, const syntax::Expr& on, co
   const Clause clause = std::exchange(context.block.clause, Clause::JoinCondition);
   std::vector<Expr> conditions = ExprBinder(context.state, scope).bind_conjuncts(on, "JOIN/ON");
   context.block.clause = clause;
-  context.block.conditions.insert(context.block.conditions.end(), conditions.begin(),
-                                  conditions.end());
+  context.block.conditions.push_back(make_and(conditions));
   return conditions;
 }
 

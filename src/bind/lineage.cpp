@@ -26,6 +26,9 @@ std::span<const Assignment> assignments_of(const Plan& plan) {
   if (const auto* project = plan.as<plan::Project>()) {
     return project->columns;
   }
+  if (const auto* shared = plan.as<plan::SharedScan>()) {
+    return shared->columns;
+  }
   const auto* aggregate = plan.as<plan::Aggregate>();
   return aggregate != nullptr ? aggregate->groups : std::span<const Assignment>();
 }
@@ -80,7 +83,8 @@ std::vector<Column> address_of(const plan::Scan& scan) {
 
 }  // namespace
 
-std::optional<BaseColumn> find_base_column(const Plan& plan, const Expr& value) {
+std::optional<BaseColumn> find_base_column(const StatementState& state, const Plan& plan,
+                                           const Expr& value) {
   if (!value.is<expr::ColumnRef>()) {
     return std::nullopt;
   }
@@ -91,7 +95,10 @@ std::optional<BaseColumn> find_base_column(const Plan& plan, const Expr& value) 
   }
   for (const Assignment& assignment : assignments_of(provider)) {
     if (assignment.column.id == id) {
-      return find_base_column(provider.input(), assignment.value);
+      const auto* shared = provider.as<plan::SharedScan>();
+      const Plan& below =
+          shared != nullptr ? state.shared_definition(shared->id) : provider.input();
+      return find_base_column(state, below, assignment.value);
     }
   }
   return std::nullopt;

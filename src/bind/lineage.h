@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "bind/statement_state.h"
 #include "plan/plan.h"
 
 namespace trawl::binding {
@@ -14,8 +15,9 @@ struct BaseColumn {
   Column column;
 };
 
-// The stored column that `value` is, through any subqueries, views and renamings.
-std::optional<BaseColumn> find_base_column(const Plan& plan, const Expr& value);
+// The stored column that `value` is, through any subqueries, views, WITH queries and renamings.
+std::optional<BaseColumn> find_base_column(const StatementState& state, const Plan& plan,
+                                           const Expr& value);
 
 // The lowest node that outputs all of `columns`, under these ids.
 Plan find_provider(const Plan& plan, const ColumnSet& columns);

@@ -52,10 +52,7 @@ Expr bind_literal(ExprBinder& binder, const syntax::Literal& literal) {
     case syntax::Literal::Kind::String:
       return make_quoted(literal.text);
     case syntax::Literal::Kind::Number:
-      if (std::optional<Value> number = read_number(literal.text, binder.query())) {
-        return make_literal(std::move(*number));
-      }
-      throw error(sqlstate::numeric_out_of_range, "the number's exponent is out of range");
+      return make_literal(read_number(literal.text, binder.query()).value());
   }
   unreachable();
 }

@@ -142,8 +142,8 @@ Plan keep_first_of_each(StatementState& state, Plan rows, std::vector<Expr> keys
 }
 
 // Further keys for the ORDER BY of a search, as columns of `projection`.
-std::vector<SortKey> order_search_ties(Block& block, const Clauses& clauses,
-                                       Projection& projection) {
+std::vector<SortKey> order_search_ties(const StatementState& state, Block& block,
+                                       const Clauses& clauses, Projection& projection) {
   if (clauses.grouped || clauses.distinct || !block.aggregates.empty()) {
     return {};
   }
@@ -152,7 +152,7 @@ std::vector<SortKey> order_search_ties(Block& block, const Clauses& clauses,
     keys.push_back(key.output != nullptr ? key.output->value : key.value);
   }
   std::vector<SortKey> ties;
-  for (const Expr& address : search_tie_breakers(block, keys)) {
+  for (const Expr& address : search_tie_breakers(state, block, keys)) {
     const size_t index = projection.index_of({.value = address});
     ties.push_back({projection.columns[index].column.reference()});
   }
@@ -177,7 +177,10 @@ BoundQuery finish(ExprBinder& binder, const syntax::Query& query, Clauses clause
     const size_t index = projection.index_of(key);
     distinct_on.push_back(projection.columns[index].column.reference());
   }
-  const std::vector<SortKey> ties = order_search_ties(block, clauses, projection);
+  // WITH TIES asks which rows tie on the written keys.
+  const std::vector<SortKey> ties = query.with_ties
+                                        ? std::vector<SortKey>()
+                                        : order_search_ties(state, block, clauses, projection);
 
   Plan plan = compute(state, block, clauses, std::move(projection.columns));
   if (clauses.distinct) {

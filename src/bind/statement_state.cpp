@@ -82,6 +82,10 @@ Plan StatementState::share(const Plan& definition) {
   return Plan(std::move(scan));
 }
 
+const Plan& StatementState::shared_definition(SharedId id) const {
+  return std::ranges::find(shared_, id, &std::pair<SharedId, Plan>::first)->second;
+}
+
 Plan StatementState::finish(Plan plan) const {
   for (auto shared = shared_.rbegin(); shared != shared_.rend(); ++shared) {
     plan = Plan(plan::With{shared->first}, {shared->second, std::move(plan)});

@@ -51,6 +51,7 @@ class StatementState {
 
   // Computes `definition` once for the whole statement, and returns a scan of it.
   Plan share(const Plan& definition);
+  const Plan& shared_definition(SharedId id) const;
   // Puts the shared definitions above the statement's plan.
   Plan finish(Plan plan) const;
 

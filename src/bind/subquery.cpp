@@ -11,58 +11,16 @@
 #include "bind/comparison.h"
 #include "bind/expr_binder.h"
 #include "bind/query.h"
+#include "bind/subquery_guard.h"
 
 namespace trawl::binding {
 namespace {
-
-bool has_at_most_one_row(const Plan& plan) {
-  if (const auto* aggregate = plan.as<plan::Aggregate>()) {
-    return aggregate->groups.empty();
-  }
-  if (const auto* values = plan.as<plan::Values>()) {
-    return values->rows.size() <= 1;
-  }
-  if (const auto* limit = plan.as<plan::Limit>()) {
-    return limit->count && *limit->count <= 1;
-  }
-  return (plan.is<plan::Project>() || plan.is<plan::Filter>()) && has_at_most_one_row(plan.input());
-}
-
-bool can_raise(const Plan& plan) {
-  const auto* dependent = plan.as<plan::DependentJoin>();
-  bool found = dependent != nullptr && dependent->join.kind == JoinKind::Single &&
-               !has_at_most_one_row(plan.input(1));
-  for_each_expression(plan, [&](const Expr& expression) { found |= expression.can_fail(); });
-  return found || std::ranges::any_of(plan.inputs(), can_raise);
-}
-
-// Shows `subquery` NULLs in place of the outer columns of rows that do not reach it. It then
-// neither computes on their values nor finds rows by them, and it is decorrelated as easily as
-// before.
-Plan mask_outer_columns(ExprBinder& binder, const Plan& subquery) {
-  const ColumnSet outer = free_columns(subquery);
-  Substitution masks;
-  const ExprRewriter mask = [&](const Expr& expression) {
-    const auto* column = expression.as<expr::ColumnRef>();
-    if (column == nullptr || !outer.contains(column->id)) {
-      return map_arguments(expression, mask);
-    }
-    if (!masks.contains(column->id)) {
-      const Column masked = binder.state().make_column(expression.type(), "guarded");
-      masks[column->id] =
-          binder.reuse_step(binder.block().steps.add_value({masked, binder.guarded(expression)}));
-    }
-    return masks.at(column->id);
-  };
-  return rewrite_bottom_up(subquery, [&](const Plan& node) { return map_expressions(node, mask); });
-}
 
 Plan bind_nested_query(ExprBinder& binder, const syntax::Query& query) {
   if (binder.block().clause == Clause::Constant) {
     throw error(sqlstate::feature_not_supported, "a constant cannot hold a subquery");
   }
-  Plan subquery = bind_query(binder.state(), query, &binder.scope()).plan;
-  return binder.guard() && can_raise(subquery) ? mask_outer_columns(binder, subquery) : subquery;
+  return guard_subquery(binder, bind_query(binder.state(), query, &binder.scope()).plan);
 }
 
 // `subquery` has one column.

@@ -30,24 +30,65 @@ bool negates_its_argument(const Expr& expression) {
   return std::ranges::find(expression.arguments(), negating) != expression.arguments().end();
 }
 
-void collect_positive_predicates(const Expr& condition, bool negated, std::vector<Expr>& found) {
+struct GuardedPredicate {
+  Expr predicate;
+  // The CASE tests around it and the conjuncts before it.
+  std::vector<Expr> guards;
+};
+
+void collect_positive_predicates(const Expr& condition, bool negated, std::vector<Expr>& guards,
+                                 std::vector<GuardedPredicate>& found) {
   if (is_call_of(condition, {"@@@", "&&&"})) {
     if (!negated) {
-      found.push_back(condition);
+      found.push_back({condition, guards});
     }
-  } else if (!condition.is<expr::IsNull>()) {
-    for (const Expr& argument : condition.arguments()) {
-      collect_positive_predicates(argument, negated != negates_its_argument(condition), found);
+    return;
+  }
+  if (condition.is<expr::IsNull>()) {
+    return;
+  }
+  const size_t outside = guards.size();
+  for (size_t i = 0; i < condition.arguments().size(); ++i) {
+    const Expr& argument = condition.argument(i);
+    collect_positive_predicates(argument, negated != negates_its_argument(condition), guards,
+                                found);
+    if (condition.is<expr::And>() || (condition.is<expr::Case>() && i % 2 == 0)) {
+      guards.push_back(argument);
+    } else if (condition.is<expr::Case>()) {
+      guards.back() = make_compare(CompareOp::Distinct, guards.back(), make_boolean(true));
     }
   }
+  guards.resize(outside);
+}
+
+// Scores and statistics evaluate a predicate's arguments anew, also for rows that never reached it.
+// An argument that can fail becomes NULL for the rows that the guards on its own tables turn away.
+Expr guard_arguments(const Plan& input, const GuardedPredicate& guarded) {
+  return map_arguments(guarded.predicate, [&](const Expr& argument) {
+    if (!argument.can_fail() || !argument.has_columns()) {
+      return argument;
+    }
+    const Plan provider = find_provider(input, referenced_columns(argument));
+    std::vector<Expr> tests;
+    std::ranges::copy_if(guarded.guards, std::back_inserter(tests), [&](const Expr& guard) {
+      return !guard.is_volatile() && provider.column_set().contains_all(referenced_columns(guard));
+    });
+    const Expr null = make_literal(Value::null(argument.type()));
+    return tests.empty() ? argument : make_case({make_and(std::move(tests)), argument, null});
+  });
 }
 
 // Those that count towards `score`. One in the ON of a semi or anti join may be about rows that are
 // gone, and then does not.
 std::vector<Expr> scored_predicates(Block& block, const Score& score) {
-  std::vector<Expr> predicates;
+  std::vector<GuardedPredicate> found;
+  std::vector<Expr> guards;
   for (const Expr& condition : block.conditions) {
-    collect_positive_predicates(condition, false, predicates);
+    collect_positive_predicates(condition, false, guards, found);
+  }
+  std::vector<Expr> predicates;
+  for (const GuardedPredicate& guarded : found) {
+    predicates.push_back(guard_arguments(block.input, guarded));
   }
   block.input = block.steps.attach(std::move(block.input), predicates);
   ColumnSet visible = free_columns(block.input);
@@ -61,7 +102,7 @@ std::vector<Expr> scored_predicates(Block& block, const Score& score) {
 
 // A plan whose one column holds the documents that `text` is ranked among.
 Plan corpus_of(StatementState& state, const Plan& input, const Expr& text) {
-  const std::optional<BaseColumn> base = find_base_column(input, text);
+  const std::optional<BaseColumn> base = find_base_column(state, input, text);
   const Assignment document{state.make_column(TypeId::Text, "document"),
                             base ? base->column.reference() : text};
   const Plan rows = base ? base->scan : find_provider(input, referenced_columns(text));
@@ -119,6 +160,11 @@ void define_score(StatementState& state, Block& block, Score& score) {
   }
   std::optional<Expr> sum;
   for (const Expr& predicate : predicates) {
+    if (!block.input.column_set().contains_all(referenced_columns(texts_of(predicate)))) {
+      throw error(sqlstate::feature_not_supported, "score() cannot rank a column of an outer query")
+          .with_hint("Search and rank in the SELECT whose FROM has the table.")
+          .at(score.offset);
+    }
     const Expr term = score_predicate(state, block.input, predicate);
     sum = sum ? make_call("+", {*sum, term}) : term;
     std::ranges::copy(texts_of(predicate), std::back_inserter(score.texts));
@@ -218,7 +264,7 @@ Expr bind_text_search_function(ExprBinder& binder, const syntax::Call& call, siz
 
 void apply_where(ExprBinder& binder, std::vector<Expr> conjuncts) {
   Block& block = binder.block();
-  block.conditions.insert(block.conditions.end(), conjuncts.begin(), conjuncts.end());
+  block.conditions.push_back(make_and(conjuncts));
   std::vector<Expr> before_scores;
   std::vector<Expr> after_scores;
   for (Expr& conjunct : conjuncts) {
@@ -236,7 +282,8 @@ void apply_where(ExprBinder& binder, std::vector<Expr> conjuncts) {
   block.input = block.filter(std::move(block.input), std::move(after_scores));
 }
 
-std::vector<Expr> search_tie_breakers(Block& block, std::span<const Expr> sort_keys) {
+std::vector<Expr> search_tie_breakers(const StatementState& state, Block& block,
+                                      std::span<const Expr> sort_keys) {
   std::vector<Expr> searched;
   for (const Expr& key : sort_keys) {
     collect_searched(block, key, searched);
@@ -249,7 +296,7 @@ std::vector<Expr> search_tie_breakers(Block& block, std::span<const Expr> sort_k
   block.input = std::move(input);
   std::ranges::stable_partition(addresses, [&](const Column& address) {
     return std::ranges::any_of(searched, [&](const Expr& value) {
-      const std::optional<BaseColumn> base = find_base_column(block.input, value);
+      const std::optional<BaseColumn> base = find_base_column(state, block.input, value);
       return base && base->scan.column_set().contains(address.id);
     });
   });

@@ -28,6 +28,7 @@ void apply_where(ExprBinder& binder, std::vector<Expr> conjuncts);
 
 // If `sort_keys` rank by a score or a distance: the row addresses that order their ties, that of
 // the searched table first. The block's input then has them.
-std::vector<Expr> search_tie_breakers(Block& block, std::span<const Expr> sort_keys);
+std::vector<Expr> search_tie_breakers(const StatementState& state, Block& block,
+                                      std::span<const Expr> sort_keys);
 
 }  // namespace trawl::binding

@@ -144,13 +144,21 @@ Converted<double> parse_double(std::string_view text) {
   return parse_floating<double>(text);
 }
 
+std::optional<DecimalDigits> count_digits(std::string_view text) {
+  const std::optional<Numeral> numeral = read_numeral(text);
+  if (!numeral) {
+    return std::nullopt;
+  }
+  const size_t zeros = std::min(numeral->whole.find_first_not_of('0'), numeral->whole.size());
+  return DecimalDigits{
+      std::max<int64_t>(std::ssize(numeral->whole.substr(zeros)) + numeral->exponent, 0),
+      std::max<int64_t>(std::ssize(numeral->fraction) - numeral->exponent, 0)};
+}
+
 Type decimal_type_of(std::string_view text) {
-  const Numeral numeral = read_numeral(text).value_or(Numeral{});
-  const size_t zeros = std::min(numeral.whole.find_first_not_of('0'), numeral.whole.size());
-  const int64_t whole = std::clamp<int64_t>(
-      std::ssize(numeral.whole.substr(zeros)) + numeral.exponent, 0, Type::max_precision);
-  const int64_t scale = std::clamp<int64_t>(std::ssize(numeral.fraction) - numeral.exponent, 0,
-                                            Type::max_precision - whole);
+  const DecimalDigits digits = count_digits(text).value_or(DecimalDigits{});
+  const int64_t whole = std::min<int64_t>(digits.whole, Type::max_precision);
+  const int64_t scale = std::min<int64_t>(digits.scale, Type::max_precision - whole);
   return Type::decimal(std::max(1, static_cast<int>(whole + scale)), static_cast<int>(scale));
 }
 

@@ -25,6 +25,13 @@ Converted<Int128> parse_decimal(std::string_view text, int scale);
 Converted<float> parse_float(std::string_view text);
 Converted<double> parse_double(std::string_view text);
 
+// How many digits a number needs before its point and after it.
+struct DecimalDigits {
+  int64_t whole = 0;
+  int64_t scale = 0;
+};
+// Empty if the text is no finite number.
+std::optional<DecimalDigits> count_digits(std::string_view text);
 // The narrowest DECIMAL that holds the number, so far as 38 digits can.
 Type decimal_type_of(std::string_view text);
 
