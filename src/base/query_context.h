@@ -10,6 +10,8 @@
 
 namespace trawl {
 
+struct S3Settings;
+
 // What every layer may know of the statement that it works for. It is passed by reference, and
 // outlives all that is made for the statement.
 struct QueryContext {
@@ -22,6 +24,8 @@ struct QueryContext {
   std::string timezone = "UTC";
   // What now() returns, in microseconds since 1970.
   int64_t start_time = 0;
+  // Null leaves it to the environment how s3:// paths are reached.
+  std::shared_ptr<const S3Settings> s3;
 };
 
 }  // namespace trawl

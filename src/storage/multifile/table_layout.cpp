@@ -151,7 +151,6 @@ class LayoutBuilder {
       if (other != nullptr && !unite_types(other->type, added.type)) {
         earlier = file;
         earlier_type = other->type;
-        break;
       }
     }
     throw error(sqlstate::datatype_mismatch, R"(column "{}" is {} in "{}" but {} in "{}")",
@@ -169,9 +168,9 @@ class LayoutBuilder {
       const Field* stored = column.texts[file] ? nullptr : stored_field(file, field);
       if (stored != nullptr &&
           unite_types(*column.declared_type, stored->type) != column.declared_type) {
-        throw error(sqlstate::datatype_mismatch, R"(column "{}" is {} in hive_types but {} in "{}")",
-                    column.name, column.declared_type->to_string(), stored->type.to_string(),
-                    list_.paths[file]);
+        throw error(sqlstate::datatype_mismatch,
+                    R"(column "{}" is {} in hive_types but {} in "{}")", column.name,
+                    column.declared_type->to_string(), stored->type.to_string(), list_.paths[file]);
       }
     }
     return *column.declared_type;
