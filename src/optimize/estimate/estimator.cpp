@@ -199,20 +199,23 @@ ColumnEstimate Estimator::unknown_column(const Plan& plan) {
 }
 
 ColumnEstimate Estimator::aggregated_column(const Plan& plan, const plan::AggregateCall& call) {
-  ColumnEstimate estimate = unknown_column(plan);
   const std::string& name = call.function->name;
+  if (name == "min" || name == "max") {
+    return estimate_value(call.arguments[0], inputs_of(plan));
+  }
+  ColumnEstimate estimate = unknown_column(plan);
   // Sizes of groups are taken to be spread evenly around their mean.
   const double largest_group = 2 * std::max(rows(plan.input()) / estimate.distinct, 1.0) - 1;
   if (name == "count") {
     estimate.range = {1, largest_group, outlying_groups};
     estimate.distinct = std::min(estimate.distinct, largest_group);
-  } else if (name == "min" || name == "max" || name == "sum") {
+  } else if (name == "sum") {
     estimate.range = estimate_value(call.arguments[0], inputs_of(plan)).range;
-  }
-  if (name == "sum" && estimate.range) {
-    const auto [min, max, outliers] = *estimate.range;
-    const double largest_sum = largest_group * (min + max) / 2;
-    estimate.range = {std::min(min, largest_sum), std::max(max, largest_sum), outlying_groups};
+    if (estimate.range) {
+      const auto [min, max, outliers] = *estimate.range;
+      const double largest_sum = largest_group * (min + max) / 2;
+      estimate.range = {std::min(min, largest_sum), std::max(max, largest_sum), outlying_groups};
+    }
   }
   return estimate;
 }
