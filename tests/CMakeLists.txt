@@ -25,6 +25,7 @@ foreach(folder ${slt_folders})
     add_test(NAME slt/${name} COMMAND slt ${folder})
   endif()
 endforeach()
+add_test(NAME slt/verify_plans COMMAND slt ${CMAKE_CURRENT_SOURCE_DIR}/slt --set verify_plans=true)
 
 # Installs the library, then builds and runs a C and a C++ program against the installed copy.
 add_test(NAME package

@@ -32,6 +32,10 @@ class TRAWL_API Relation {
   std::string explain(ExplainMode mode = ExplainMode::Plan,
                       const ExecuteOptions& options = {}) const;
 
+  // The query's plan as bytes, for Connection::deserialize() in any process. They hold its
+  // parameters and say how to find its tables, but hold none of their rows.
+  std::string serialize() const;
+
  private:
   std::shared_ptr<const Impl> impl_;
 };

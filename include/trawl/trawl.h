@@ -141,6 +141,11 @@ TRAWL_API trawl_error* trawl_relation_execute(const trawl_relation* relation,
 /* The caller passes `*out` to free(). */
 TRAWL_API trawl_error* trawl_relation_explain(const trawl_relation* relation, bool analyze,
                                               char** out);
+/* The query's plan as `*size` bytes. The caller passes `*out` to free(). */
+TRAWL_API trawl_error* trawl_relation_serialize(const trawl_relation* relation, void** out,
+                                                size_t* size);
+TRAWL_API trawl_error* trawl_deserialize(trawl_connection* connection, const void* bytes,
+                                         size_t size, trawl_relation** out);
 TRAWL_API void trawl_relation_free(trawl_relation* relation);
 
 /* Results. The strings live as long as the result, and are NULL for a column that does not exist.

@@ -76,6 +76,16 @@ nb::object check_or_execute(Connection& connection, std::string_view sql, nb::ha
   return to_python(std::get<Result>(std::move(outcome)));
 }
 
+Relation deserialize(Connection& connection, const nb::bytes& plan) {
+  const std::string_view bytes(plan.c_str(), plan.size());
+  return engine_result([&] { return connection.deserialize(bytes); });
+}
+
+nb::bytes serialize(const Relation& relation) {
+  const std::string bytes = engine_result([&] { return relation.serialize(); });
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
 void register_factory(Connection& connection, std::string_view name, nb::handle source,
                       std::optional<uint64_t> rows) {
   const StreamFactory factory = stream_factory(source);
@@ -92,6 +102,7 @@ void define_connection_class(nb::module_& module) {
   nb::class_<Connection>(module, "Connection")
       .def("execute", execute, nb::arg(), nb::arg().none())
       .def("sql", check_or_execute, nb::arg(), nb::arg().none())
+      .def("deserialize", deserialize)
       .def("register_factory", register_factory, nb::arg(), nb::arg(), nb::arg().none())
       .def("register_stream", register_stream)
       .def("unregister", &Connection::unregister, unlocked)
@@ -113,6 +124,7 @@ void define_relation_class(nb::module_& module) {
            [](const Relation& relation) {
              return to_python(engine_result([&] { return relation.execute(interruptible()); }));
            })
+      .def("serialize", serialize)
       .def("explain", [](const Relation& relation, bool analyze) {
         const ExplainMode mode = analyze ? ExplainMode::Analyze : ExplainMode::Plan;
         return lenient_str(engine_result([&] { return relation.explain(mode, interruptible()); }));

@@ -53,6 +53,12 @@ class _Session:
             return Query(outcome)
         return FinishedStatement(outcome)
 
+    def deserialize(self, plan: bytes | bytearray | memoryview) -> Relation:
+        """The query that `Relation.serialize()` wrote, over the tables that are found here."""
+        if not isinstance(plan, bytes | bytearray | memoryview):
+            raise error_for("42804", f"the plan must be bytes, not {type(plan).__name__}")
+        return Query(self._session.deserialize(bytes(plan)))
+
     def register(self, name: str, frame: ArrowStreamable) -> None:
         """Makes an Arrow, pandas or Polars frame, or any Arrow stream, readable as a table."""
         _frames.register(self._session, _checked_text(name, "the name"), frame)

@@ -12,6 +12,8 @@ from trawl._result import Result, Row
 if TYPE_CHECKING:
     import pyarrow
 
+_HAS_NO_PLAN = "only a query has a plan; this statement has run already"
+
 
 class Relation(FrameSource):
     """What `sql()` returns. It can be read any number of times, and by any number of threads."""
@@ -40,6 +42,10 @@ class Relation(FrameSource):
         """The plan. With `analyze`, runs the query and adds each operator's rows and time."""
 
     @abstractmethod
+    def serialize(self) -> bytes:
+        """The plan as bytes, for `deserialize()` in any process. They hold no table's rows."""
+
+    @abstractmethod
     def __arrow_c_schema__(self) -> object: ...
 
     def __iter__(self) -> Iterator[Row]:
@@ -58,6 +64,9 @@ class Query(Relation):
 
     def explain(self, *, analyze: bool = False) -> str:
         return self._query.explain(bool(analyze))
+
+    def serialize(self) -> bytes:
+        return self._query.serialize()
 
     def __arrow_c_schema__(self) -> object:
         return self._query.schema()
@@ -84,7 +93,10 @@ class FinishedStatement(Relation):
         return self._table
 
     def explain(self, *, analyze: bool = False) -> str:
-        raise error_for("0A000", "only a query has a plan; this statement has run already")
+        raise error_for("0A000", _HAS_NO_PLAN)
+
+    def serialize(self) -> bytes:
+        raise error_for("0A000", _HAS_NO_PLAN)
 
     def __arrow_c_schema__(self) -> object:
         return self.to_arrow().schema.__arrow_c_schema__()

@@ -52,6 +52,12 @@ struct Score {
   std::vector<Expr> texts;
 };
 
+// An item of FROM that is no join, under the name that the query knows it by.
+struct FromTable {
+  std::string name;
+  Plan plan;
+};
+
 struct Block {
   // The one being bound.
   Clause clause = Clause::From;
@@ -59,6 +65,7 @@ struct Block {
 
   // FROM, and WHERE once it is bound. All later clauses are bound before any is put on top.
   Plan input;
+  std::vector<FromTable> tables;
   // Every ON and the WHERE, each as one expression.
   std::vector<Expr> conditions;
   std::vector<Score> scores;

@@ -19,6 +19,7 @@
 #include "bind/expr_binder.h"
 #include "bind/from.h"
 #include "bind/grouping.h"
+#include "bind/hints.h"
 #include "bind/query.h"
 #include "bind/row_limit.h"
 #include "bind/select_list.h"
@@ -216,6 +217,7 @@ BoundQuery bind_select(StatementState& state, const syntax::Query& query,
   Block block{.windows = select.windows};
   BoundFrom from = bind_from(state, block, select.from, outer);
   block.input = std::move(from.plan);
+  apply_hints(select.hints, block, state.hints());
   const Scope scope{outer, &block, std::move(from.names)};
   ExprBinder binder(state, scope);
 

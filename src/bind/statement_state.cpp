@@ -91,7 +91,7 @@ Plan StatementState::finish(Plan plan) const {
     plan = Plan(plan::With{shared->first}, {shared->second, std::move(plan)});
   }
   measure(plan);
-  return plan;
+  return hints_.empty() ? plan : Plan(plan::Hints{hints_}, {plan});
 }
 
 StatementState::Recursion::Recursion(StatementState& state) : state_(state) {

@@ -33,6 +33,7 @@ class StatementState {
   const BindContext& context() const { return context_; }
   const QueryContext& query() const { return context_.query; }
   IdAllocator& ids() { return ids_; }
+  std::vector<Hint>& hints() { return hints_; }
   Column make_column(Type type, std::string name) {
     return ids_.make_column(std::move(type), std::move(name));
   }
@@ -52,7 +53,7 @@ class StatementState {
   // Computes `definition` once for the whole statement, and returns a scan of it.
   Plan share(const Plan& definition);
   const Plan& shared_definition(SharedId id) const;
-  // Puts the shared definitions above the statement's plan.
+  // Puts the shared definitions and the hints above the statement's plan.
   Plan finish(Plan plan) const;
 
   // Lives in each function that recurses, since views nest what the parser saw apart.
@@ -84,6 +85,7 @@ class StatementState {
   std::vector<TableCall> calls_;
   std::vector<std::pair<SharedId, Plan>> shared_;
   std::vector<const ViewDefinition*> open_views_;
+  std::vector<Hint> hints_;
   size_t nodes_ = 0;
   size_t depth_ = 0;
 };

@@ -245,6 +245,10 @@ BoundFrom bind_from_item(const FromContext& context, const syntax::FromItem& ite
   if (item.alias) {
     apply_alias(bound.names, item);
   }
+  if (!std::holds_alternative<syntax::Join>(item.node)) {
+    const std::vector<NamedTable>& named = bound.names.tables;
+    context.block.tables.push_back({named.empty() ? "" : named[0].name, bound.plan});
+  }
   return bound;
 }
 

@@ -1,6 +1,7 @@
 // The C API, over the public C++ API. No exception leaves this file.
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <span>
@@ -323,6 +324,27 @@ trawl_error* trawl_relation_explain(const trawl_relation* relation, bool analyze
     if (*out == nullptr) {
       throw std::bad_alloc();
     }
+  });
+}
+
+trawl_error* trawl_relation_serialize(const trawl_relation* relation, void** out, size_t* size) {
+  return guard([&] {
+    *required(out, "out") = nullptr;
+    *required(size, "size") = 0;
+    const std::string bytes = required(relation, "relation")->relation.serialize();
+    *out = std::malloc(bytes.size());
+    if (*out == nullptr) {
+      throw std::bad_alloc();
+    }
+    *size = bytes.copy(static_cast<char*>(*out), bytes.size());
+  });
+}
+
+trawl_error* trawl_deserialize(trawl_connection* connection, const void* bytes, size_t size,
+                               trawl_relation** out) {
+  return make_handle(out, [&] {
+    const auto view = trawl::view_array<char>(bytes, size, "bytes");
+    return required(connection, "connection")->connection.deserialize({view.data(), view.size()});
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include "engine/current_error.h"
 #include "engine/parameters.h"
-#include "engine/result_schema.h"
 #include "engine/result_state.h"
 #include "engine/run_statement.h"
 #include "sql/parser.h"
@@ -89,18 +88,11 @@ Result Call::run_last(std::unique_ptr<Watch> watch, ResultFormat format) const {
                     });
 }
 
-Schema Call::check_query(Watch& watch) const {
-  return in_context(
-      statements_.back(), watch, [](const syntax::Statement& tree, StatementContext& context) {
-        return result_schema(bind_query(*std::get<syntax::QueryPtr>(tree.node), context.binding()));
-      });
-}
-
-std::string Call::explain_query(ExplainMode mode, Watch& watch) const {
-  return in_context(statements_.back(), watch,
-                    [&](const syntax::Statement& tree, StatementContext& context) {
-                      return explain_statement(tree, mode, context);
-                    });
+void Call::bind(Watch& watch, const Use& use) const {
+  in_context(statements_.back(), watch,
+             [&](const syntax::Statement& tree, StatementContext& context) {
+               use(bind_query(*std::get<syntax::QueryPtr>(tree.node), context.binding()), context);
+             });
 }
 
 }  // namespace trawl

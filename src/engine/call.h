@@ -7,28 +7,27 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/watch.h"
+#include "engine/lazy_query.h"
 #include "sql/statement.h"
 
 namespace trawl {
 
 // Errors leave as trawl::Error, and quote the SQL.
-class Call {
+class Call final : public LazyQuery {
  public:
   Call(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters);
 
   size_t statement_count() const { return statements_.size(); }
   bool ends_with_query() const;
 
-  std::unique_ptr<Watch> watch(const ExecuteOptions& options) const;
+  std::unique_ptr<Watch> watch(const ExecuteOptions& options) const override;
 
   // Runs all statements but the last, to their ends.
   void run_leading(Watch& watch) const;
 
-  // These three are of the last statement. A query can be run any number of times.
+  // These two are of the last statement. A query can be run any number of times.
   Result run_last(std::unique_ptr<Watch> watch, ResultFormat format) const;
-  Schema check_query(Watch& watch) const;
-  std::string explain_query(ExplainMode mode, Watch& watch) const;
+  void bind(Watch& watch, const Use& use) const override;
 
  private:
   struct Located {

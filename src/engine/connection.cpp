@@ -1,21 +1,26 @@
-// Connection and Relation: the public face of a Session and of a Call.
+// Connection and Relation: the public face of a Session and of a LazyQuery.
 
 #include "base/names.h"
 #include "column/arrow_schema.h"
 #include "engine/call.h"
 #include "engine/result_schema.h"
+#include "engine/result_state.h"
+#include "engine/run_statement.h"
+#include "plan/serialize/serialize.h"
 #include "storage/memory/arrow_table.h"
 
 namespace trawl {
 
 class [[gnu::visibility("hidden")]] Relation::Impl {
  public:
-  Impl(Call query, Watch& watch)
-      : call(std::move(query)),
-        schema(call.check_query(watch)),
-        columns(describe_columns(schema.fields)) {}
+  Impl(std::unique_ptr<LazyQuery> lazy, Watch& watch) : query(std::move(lazy)) {
+    query->bind(watch,
+                [&](const Plan& bound, StatementContext&) { schema = result_schema(bound); });
+    columns = describe_columns(schema.fields);
+  }
+  Impl(Call call, Watch& watch) : Impl(std::make_unique<Call>(std::move(call)), watch) {}
 
-  Call call;
+  std::unique_ptr<const LazyQuery> query;
   Schema schema;
   std::vector<ResultColumn> columns;
 };
@@ -31,11 +36,32 @@ void Relation::export_schema(ArrowSchema* out) const {
 }
 
 Result Relation::execute(const ExecuteOptions& options) const {
-  return impl_->call.run_last(impl_->call.watch(options), options.format);
+  std::unique_ptr<Watch> watch = impl_->query->watch(options);
+  std::unique_ptr<ResultState> state;
+  impl_->query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
+    Outcome outcome = run_query(bound, context);
+    state = std::make_unique<ResultState>(std::move(outcome), options.format, context.query(),
+                                          std::move(watch));
+  });
+  return Result(std::move(state));
 }
 
 std::string Relation::explain(ExplainMode mode, const ExecuteOptions& options) const {
-  return impl_->call.explain_query(mode, *impl_->call.watch(options));
+  const int64_t start = monotonic_nanoseconds();
+  std::string text;
+  impl_->query->bind(*impl_->query->watch(options),
+                     [&](const Plan& bound, StatementContext& context) {
+                       text = explain_query(bound, mode, start, context);
+                     });
+  return text;
+}
+
+std::string Relation::serialize() const {
+  std::string bytes;
+  impl_->query->bind(*impl_->query->watch({}), [&](const Plan& bound, StatementContext& context) {
+    bytes = serialize_plan(without_unread_columns(bound), context.sources());
+  });
+  return bytes;
 }
 
 namespace {
@@ -84,6 +110,12 @@ Relation Connection::query(std::string_view sql, const Parameters& parameters) {
     throw error(sqlstate::wrong_object_type, "a relation is made from exactly one query");
   }
   return Relation(std::make_shared<Relation::Impl>(std::move(call), watch));
+}
+
+Relation Connection::deserialize(std::string_view bytes) {
+  Watch watch(*impl_, {});
+  return Relation(
+      std::make_shared<Relation::Impl>(make_stored_query(impl_, std::string(bytes)), watch));
 }
 
 void Connection::set(std::string_view name, std::string_view value) {

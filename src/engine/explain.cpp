@@ -28,29 +28,41 @@ std::string ending_in_newline(std::string text) {
   return text.ends_with('\n') ? std::move(text) : std::move(text) + '\n';
 }
 
-}  // namespace
-
-std::string explain_statement(const syntax::Statement& statement, ExplainMode mode,
-                              StatementContext& context) {
-  const int64_t start = monotonic_nanoseconds();
-  const std::optional<Write> write = as_write(statement, context);
-  const Plan plan = context.optimize(
-      write ? write->rows
-            : bind_query(*std::get<syntax::QueryPtr>(statement.node), context.binding()));
-  const std::string heading = write ? fmt::format("{} {}\n", write->command, write->target) : "";
+std::string explain_rows(const Plan& bound, const Write* write, ExplainMode mode, int64_t start,
+                         StatementContext& context) {
+  const Plan plan = context.optimize(bound);
+  const std::string heading =
+      write != nullptr ? fmt::format("{} {}\n", write->command, write->target) : "";
   if (mode == ExplainMode::Plan) {
     return heading + explain(plan);
   }
 
   const int64_t planned = monotonic_nanoseconds();
   Execution execution(plan, context.query(), Profiling::On);
-  run_to_end(execution, write ? write->open().get() : nullptr, context.watch());
+  run_to_end(execution, write != nullptr ? write->open().get() : nullptr, context.watch());
   const int64_t finished = monotonic_nanoseconds();
   return fmt::format(
       "{}{}Planning time: {:.3f} ms\nExecution time: {:.3f} ms\nPeak memory: {:.1f} MB", heading,
       ending_in_newline(explain(plan, [&](const Plan& node) { return execution.details(node); })),
       milliseconds(planned - start), milliseconds(finished - planned),
       static_cast<double>(context.query().memory->peak()) / (1U << 20U));
+}
+
+}  // namespace
+
+std::string explain_query(const Plan& bound, ExplainMode mode, int64_t start,
+                          StatementContext& context) {
+  return explain_rows(bound, nullptr, mode, start, context);
+}
+
+std::string explain_statement(const syntax::Statement& statement, ExplainMode mode,
+                              StatementContext& context) {
+  const int64_t start = monotonic_nanoseconds();
+  if (const std::optional<Write> write = as_write(statement, context)) {
+    return explain_rows(write->rows, &*write, mode, start, context);
+  }
+  return explain_query(bind_query(*std::get<syntax::QueryPtr>(statement.node), context.binding()),
+                       mode, start, context);
 }
 
 }  // namespace trawl

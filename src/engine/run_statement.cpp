@@ -57,8 +57,7 @@ Outcome run_write(const Write& write, StatementContext& context) {
 }
 
 Outcome run(const syntax::QueryPtr& query, StatementContext& context) {
-  const Plan bound = bind_query(*query, context.binding());
-  return {"SELECT", {{result_schema(bound), context.optimize(bound)}}};
+  return run_query(bind_query(*query, context.binding()), context);
 }
 
 Outcome run(const syntax::CreateTable& statement, StatementContext& context) {
@@ -160,6 +159,10 @@ Outcome run(const syntax::Explain& statement, StatementContext& context) {
 
 Outcome run_statement(const syntax::Statement& statement, StatementContext& context) {
   return std::visit([&](const auto& node) { return run(node, context); }, statement.node);
+}
+
+Outcome run_query(const Plan& bound, StatementContext& context) {
+  return {"SELECT", {{result_schema(bound), context.optimize(bound)}}};
 }
 
 uint64_t run_to_end(Execution& execution, TableWriter* writer, Watch& watch) {

@@ -11,7 +11,11 @@
 namespace trawl {
 
 Outcome run_statement(const syntax::Statement& statement, StatementContext& context);
+Outcome run_query(const Plan& bound, StatementContext& context);
 
+// `start` is the monotonic time at which binding began.
+std::string explain_query(const Plan& bound, ExplainMode mode, int64_t start,
+                          StatementContext& context);
 // `statement` is a query, CREATE TABLE, INSERT or COPY. Analyzing it runs it, with its effects.
 std::string explain_statement(const syntax::Statement& statement, ExplainMode mode,
                               StatementContext& context);

@@ -132,6 +132,11 @@ constexpr SettingDeclaration declarations[] = {
 
     {"timezone", "The zone in which timestamps with a time zone are read and written.",
      assign_timezone, [](const Settings& s) { return s.timezone; }},
+
+    {"verify_plans",
+     "Sends every plan through bytes before it runs, and checks that it is the same.",
+     [](Settings& s, Text value) { s.verify_plans = parse_boolean(value); },
+     [](const Settings& s) { return show_boolean(s.verify_plans); }},
 };
 
 }  // namespace

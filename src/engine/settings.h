@@ -26,6 +26,7 @@ struct Settings {
   bool enable_external_access = true;
   std::string timezone = "UTC";
   OptimizerOptions optimizer;
+  bool verify_plans = false;
 
   size_t cache_bytes() const { return cache_size.value_or(memory_limit / 4); }
 };

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "engine/file_formats.h"
 #include "engine/table_functions.h"
+#include "plan/serialize/serialize.h"
 
 namespace trawl {
 namespace {
@@ -56,8 +57,17 @@ StatementContext::StatementContext(Session& session, Watch& watch,
   query_.cancellation->set_timeout(settings_->statement_timeout_nanoseconds);
 }
 
-Plan StatementContext::optimize(const Plan& bound) const {
-  return trawl::optimize(bound, settings_->optimizer, query_);
+Plan StatementContext::optimize(const Plan& bound) {
+  return verified(trawl::optimize(verified(bound), settings_->optimizer, query_));
+}
+
+Plan StatementContext::verified(const Plan& plan) {
+  if (!settings_->verify_plans) {
+    return plan;
+  }
+  Plan copy = deserialize_plan(serialize_plan(plan, sources_), sources_);
+  check(copy == plan, "a plan is the same after serialization");
+  return copy;
 }
 
 void StatementContext::require_writable(std::string_view command) const {
@@ -111,17 +121,24 @@ std::optional<CatalogEntry> StatementContext::find_table(const syntax::Qualified
     return std::nullopt;
   }
   names_read_.push_back(fold_name(found->table->name));
+  if (const auto* source = std::get_if<TableSourcePtr>(&found->table->entry)) {
+    sources_.add({LocatorKind::Table, name.parts}, *source);
+  }
   return found->table->entry;
 }
 
 TableSourcePtr StatementContext::open_path(const std::string& path) {
-  return read_path(path, *this);
+  return sources_.add({LocatorKind::Path, {path}}, read_path(path, *this));
 }
 
 TableSourcePtr StatementContext::call_table_function(const std::string& name,
                                                      const TableArguments& arguments) {
   const auto found = std::ranges::find(table_functions(), name, &TableFunction::name);
-  return found == table_functions().end() ? nullptr : found->call(arguments, *this);
+  if (found == table_functions().end()) {
+    return nullptr;
+  }
+  return sources_.add({LocatorKind::Function, {name}, arguments.positional, arguments.named},
+                      found->call(arguments, *this));
 }
 
 std::vector<std::string> StatementContext::table_names() {

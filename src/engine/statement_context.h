@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bind/binder.h"
+#include "engine/opened_sources.h"
 #include "engine/session.h"
 #include "engine/watch.h"
 
@@ -32,9 +33,10 @@ class StatementContext final : public Catalog {
   Watch& watch() const { return watch_; }
   const QueryContext& query() const { return query_; }
   BindContext binding() { return {*this, query_, parameters_}; }
+  SourceFinder& sources() { return sources_; }
 
   // From a bound plan to an executable one.
-  Plan optimize(const Plan& bound) const;
+  Plan optimize(const Plan& bound);
 
   // These throw if the settings forbid it.
   void require_writable(std::string_view command) const;
@@ -56,6 +58,9 @@ class StatementContext final : public Catalog {
   std::vector<std::string> table_function_names() override;
 
  private:
+  // Under verify_plans, the plan after a round trip through bytes.
+  Plan verified(const Plan& plan);
+
   Session& session_;
   Watch& watch_;
   std::span<const Value> parameters_;
@@ -65,6 +70,7 @@ class StatementContext final : public Catalog {
   std::shared_ptr<const TableDirectory> database_tables_;
   QueryContext query_;
   std::vector<std::string> names_read_;
+  OpenedSources sources_{*this};
 };
 
 }  // namespace trawl

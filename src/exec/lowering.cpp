@@ -35,6 +35,10 @@ class RowCounter final : public Transform {
   NodeProfile* profile_;
 };
 
+Stream lower_input(const Plan& plan, const Demand& demand, Lowering& lowering) {
+  return lowering.lower(plan.input(), demand);
+}
+
 }  // namespace
 
 std::vector<Column> demanded_columns(const Plan& plan, const Demand& demand) {
@@ -106,6 +110,7 @@ Stream Lowering::dispatch(const Plan& plan, const Demand& demand) {
                             [](const plan::With&) { return lower_with; },
                             [](const plan::SharedScan&) { return lower_shared_scan; },
                             [](const plan::Take&) { return lower_take; },
+                            [](const plan::Hints&) { return lower_input; },
                         },
                         plan.node());
   return lower_node(plan, demand, *this);

@@ -111,7 +111,8 @@ class EagerAggregator {
   Plan split(const plan::Aggregate& aggregate, const Plan& joined, std::vector<JoinComparison> keys,
              JoinSide side) {
     plan::Aggregate early;
-    plan::Join join{joined.as<plan::Join>()->kind};
+    const plan::Join& original = *joined.as<plan::Join>();
+    plan::Join join{.kind = original.kind, .hints = original.hints};
     for (JoinComparison& key : keys) {
       Expr& operand = side == JoinSide::Left ? key.left : key.right;
       early.groups.push_back({ids_.make_column(operand.type(), "key"), operand});

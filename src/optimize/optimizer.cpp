@@ -45,6 +45,7 @@ constexpr std::array passes = {
 
     // The choices that depend on estimates.
     Pass{"common_subplans", common_subplans},
+    Pass{"join_order", leading_hints, Scope::Joins},
     Pass{"join_order", join_order, Scope::Joins},
     Pass{"fold_projections", fold_projections, Scope::Joins},
     Pass{"eager_aggregation", eager_aggregation, Scope::Joins},
@@ -55,6 +56,7 @@ constexpr std::array passes = {
     Pass{"or_expansion", or_expansion, Scope::Joins},
     Pass{"build_side", build_side, Scope::Joins},
     Pass{"force_build_side", force_build_side, Scope::Joins, Need::Mandatory},
+    Pass{"distribution_hints", distribution_hints, Scope::Joins, Need::Mandatory},
 };
 
 bool is_disabled(const Pass& pass, const OptimizerOptions& options) {
@@ -75,6 +77,10 @@ Plan optimize(const Plan& plan, const OptimizerOptions& options, const QueryCont
   RuleContext rule_context{options, context, IdAllocator(plan)};
   const bool has_joins = contains_join(plan);
   Plan result = plan;
+  if (const auto* listed = plan.as<plan::Hints>()) {
+    rule_context.hints = listed->hints;
+    result = plan.input();
+  }
   for (const Pass& pass : passes) {
     if ((has_joins || pass.scope == Scope::AnyPlan) && !is_disabled(pass, options)) {
       context.cancellation->check();
@@ -82,7 +88,7 @@ Plan optimize(const Plan& plan, const OptimizerOptions& options, const QueryCont
     }
   }
   check_executable(result);
-  return with_estimates(result);
+  return with_hint_outcomes(with_estimates(result), std::move(rule_context.hints));
 }
 
 std::vector<std::string> optional_rule_names() {

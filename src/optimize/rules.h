@@ -12,12 +12,15 @@ struct RuleContext {
   const OptimizerOptions& options;
   const QueryContext& query;
   IdAllocator ids;
+  // Rules never see the Hints node. One that cannot follow a hint notes its objection here.
+  std::vector<Hint> hints;
 };
 
 Plan build_side(const Plan& plan, RuleContext& context);
 Plan column_pruning(const Plan& plan, RuleContext& context);
 Plan common_subplans(const Plan& plan, RuleContext& context);
 Plan decorrelate(const Plan& plan, RuleContext& context);
+Plan distribution_hints(const Plan& plan, RuleContext& context);
 Plan eager_aggregation(const Plan& plan, RuleContext& context);
 Plan empty_inputs(const Plan& plan, RuleContext& context);
 Plan filter_pushdown(const Plan& plan, RuleContext& context);
@@ -25,6 +28,7 @@ Plan fold_projections(const Plan& plan, RuleContext& context);
 Plan force_build_side(const Plan& plan, RuleContext& context);  // in build_side.cpp
 Plan implied_filters(const Plan& plan, RuleContext& context);
 Plan join_order(const Plan& plan, RuleContext& context);
+Plan leading_hints(const Plan& plan, RuleContext& context);
 Plan limit_pushdown(const Plan& plan, RuleContext& context);
 Plan mark_to_semi(const Plan& plan, RuleContext& context);
 Plan or_expansion(const Plan& plan, RuleContext& context);
@@ -38,6 +42,9 @@ Plan transitive_filters(const Plan& plan, RuleContext& context);
 
 // A filter on `plan`, placed as deep as filter_pushdown would.
 Plan push_filters(const Plan& plan, std::vector<Expr> conjuncts);
+
+// `plan` under a list of the hints, each with an objection unless the plan follows it.
+Plan with_hint_outcomes(const Plan& plan, std::vector<Hint> hints);
 
 // Throws an internal error unless the executor can run `plan`.
 void check_executable(const Plan& plan);

@@ -115,6 +115,18 @@ std::string_view to_string(plan::Ranking ranking) {
   unreachable();
 }
 
+std::string_view to_string(Distribution distribution) {
+  switch (distribution) {
+    case Distribution::Any:
+      return "";
+    case Distribution::Broadcast:
+      return "broadcast";
+    case Distribution::Shuffle:
+      return "shuffle";
+  }
+  unreachable();
+}
+
 // " label: text", or nothing for no text.
 std::string field(std::string_view label, const std::string& text) {
   return text.empty() ? "" : fmt::format("  {}: {}", label, text);
@@ -226,6 +238,17 @@ class NodeText {
            field("at", text(address));
   }
 
+  // A line for each.
+  std::string operator()(const plan::Hints& node) const {
+    const auto& [hints] = node;
+    std::string lines;
+    for (const auto& [kind, written, table_count, objection] : hints) {
+      lines += fmt::format("{}Hint {}: {}", lines.empty() ? "" : "\n", written,
+                           objection.empty() ? "used" : "unused, since " + objection);
+    }
+    return lines;
+  }
+
  private:
   template <class Item>
   std::string list(const std::vector<Item>& items) const {
@@ -284,8 +307,10 @@ class NodeText {
   }
 
   std::string text(const plan::Join& join) const {
-    const auto& [kind, conditions, membership, mark, build_side, alternatives] = join;
+    const auto& [kind, conditions, membership, mark, build_side, alternatives, distribution,
+                 hints] = join;
     return std::string(to_string(kind)) + field("build", std::string(to_string(build_side))) +
+           field("distribution", std::string(to_string(distribution))) +
            field("on", conjunction(conditions)) + field("membership", conjunction(membership)) +
            field("alternatives", list(alternatives)) + field("mark", mark ? text(*mark) : "");
   }
@@ -301,7 +326,13 @@ class TreePrinter {
 
   // `indent` starts the lines of the inputs.
   void print(const Plan& plan, const std::string& indent, std::string& out) const {
-    out += std::visit(NodeText(plan, names_), plan.node()) + facts(plan) + "\n";
+    const std::string text = std::visit(NodeText(plan, names_), plan.node());
+    if (plan.is<plan::Hints>()) {
+      print(plan.input(), indent, out);
+      out += text + "\n";
+      return;
+    }
+    out += text + facts(plan) + "\n";
     for (const Plan& input : plan.inputs()) {
       const bool last = &input == &plan.inputs().back();
       out += indent + (last ? "└─ " : "├─ ");

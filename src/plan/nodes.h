@@ -1,6 +1,9 @@
 // The nodes of a logical plan. Each is a plain struct: equality, rewriting and serialization
 // follow from its fields (see base/reflect.h). Inputs are held by Plan.
 //
+// Stored plans know a node or an enumerator by its name and a field by its position. So keep those,
+// and add a field at the end, with a default that means what plans meant without it.
+//
 // Nodes name their inputs' columns by id, never by position. Row order is kept by Filter,
 // Project, Limit, Unnest, Take and the body of With, and by nothing else.
 
@@ -70,7 +73,47 @@ enum class JoinKind : uint8_t {
 
 enum class JoinSide : uint8_t { Left, Right };
 
+// How the rows of a join's sides meet where they lie on several machines. On one, all run alike.
+enum class Distribution : uint8_t {
+  Any,
+  Broadcast,  // every machine gets all of the build side
+  Shuffle,    // both sides are partitioned by the join's keys
+};
+
 enum class SharedId : uint32_t {};
+
+// An index into the plan's Hints.
+enum class HintId : uint32_t {};
+
+enum class HintKind : uint8_t { Invalid, Leading, Ordered, Broadcast, Shuffle };
+
+struct Hint {
+  HintKind kind = HintKind::Invalid;
+  // For EXPLAIN.
+  std::string text;
+  uint32_t table_count = 0;
+  // Why it is not used. Empty while nothing speaks against it.
+  std::string objection;
+  bool operator==(const Hint&) const = default;
+};
+
+// The hints that name an input of a join. They follow that input when joins are reordered.
+struct InputHints {
+  // A BROADCAST or a SHUFFLE.
+  std::optional<HintId> distribution;
+  // A LEADING, and the input's place in it.
+  std::optional<HintId> leading;
+  uint32_t place = 0;
+  bool operator==(const InputHints&) const = default;
+};
+
+struct JoinHints {
+  // The hint that keeps the join where it is.
+  std::optional<HintId> order;
+  InputHints left;
+  InputHints right;
+  bool operator==(const JoinHints&) const = default;
+};
 
 namespace plan {
 
@@ -126,6 +169,8 @@ struct Join {
   // If not empty, each is a conjunction of equalities between the sides, and at least one is
   // true of every match. So a hash table for each finds all candidates.
   std::vector<Expr> alternatives;
+  Distribution distribution = Distribution::Any;
+  JoinHints hints;
   bool operator==(const Join&) const = default;
 };
 
@@ -235,8 +280,14 @@ struct Take {
   bool operator==(const Take&) const = default;
 };
 
+// Only at the root. Outputs its input, and lists the hints of all the statement's SELECTs.
+struct Hints {
+  std::vector<Hint> hints;
+  bool operator==(const Hints&) const = default;
+};
+
 using Node = std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window,
-                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan, Take>;
+                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan, Take, Hints>;
 
 }  // namespace plan
 }  // namespace trawl

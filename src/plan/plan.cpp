@@ -30,6 +30,7 @@ class OutputColumns {
   void add(const plan::UnionAll& node) { add_within(node.columns); }
   void add(const plan::With& /*node*/) { add_input(1); }
   void add(const plan::SharedScan& node) { add_within(node); }
+  void add(const plan::Hints& /*node*/) { add_input(0); }
 
   void add(const plan::Window& node) {
     add_input(0);

@@ -31,6 +31,25 @@ class CApi : public testing::Test {
   trawl_connection* connection = nullptr;
 };
 
+TEST_F(CApi, SerializesARelation) {
+  trawl_relation* relation = nullptr;
+  ASSERT_EQ(outcome(trawl_query(connection, "SELECT 42 AS answer", nullptr, 0, &relation)), "ok");
+  void* bytes = nullptr;
+  size_t size = 0;
+  ASSERT_EQ(outcome(trawl_relation_serialize(relation, &bytes, &size)), "ok");
+  trawl_relation_free(relation);
+
+  EXPECT_EQ(outcome(trawl_deserialize(connection, nullptr, 0, &relation)), "22P03");
+  EXPECT_EQ(outcome(trawl_deserialize(connection, bytes, size - 1, &relation)), "22P03");
+  ASSERT_EQ(outcome(trawl_deserialize(connection, bytes, size, &relation)), "ok");
+  std::free(bytes);
+  trawl_result* result = nullptr;
+  ASSERT_EQ(outcome(trawl_relation_execute(relation, nullptr, &result)), "ok");
+  EXPECT_STREQ(trawl_result_column_name(result, 0), "answer");
+  trawl_result_free(result);
+  trawl_relation_free(relation);
+}
+
 TEST_F(CApi, RunsARelationWithParameters) {
   const trawl_parameter elements[] = {{TRAWL_INTEGER, {.integer = 5}}, {TRAWL_NULL, {}}};
   const trawl_parameter parameters[] = {{TRAWL_LIST, {.array = {elements, 2}}},

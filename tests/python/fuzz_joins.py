@@ -22,6 +22,7 @@ SETTINGS = {
     "threads": [1, 1, 3],
     "batch_size": [1, 2, 4096, 4096],
     "force_build_side": ["auto", "auto", "left", "right"],
+    "verify_plans": [False, True],
     "disable_join_reorder": [False, False, True],
     "disabled_rules": ["", "", "", "all", "filter_pushdown", "mark_to_semi", "column_pruning"],
 }

@@ -1,6 +1,7 @@
 """The traps in ../shared/cases, whose expected rows are PostgreSQL's."""
 
 import datetime
+import itertools
 import json
 import math
 import re
@@ -16,6 +17,12 @@ from bench.answers import difference
 FOLDER = Path(__file__).resolve().parents[3] / "shared" / "cases"
 MISSING = pytest.param(None, marks=pytest.mark.skip(reason=f"{FOLDER} is missing"))
 CASES = [pytest.param(path, id=path.stem) for path in sorted(FOLDER.glob("*.json"))] or [MISSING]
+VARIANTS = {
+    "force_build_side": ["auto", "left", "right"],
+    "disabled_rules": ["", "all"],
+    "verify_plans": [False, True],
+    "threads": [1, 4],
+}
 
 
 def as_in_json(value):
@@ -55,7 +62,8 @@ def test_case(db, tmp_path, monkeypatch, path, storage):
     if storage == "parquet":
         move_tables_to_parquet(db, case["setup"], tmp_path)
 
-    for side in ("auto", "left", "right"):
-        db.execute(f"SET force_build_side = '{side}'")
+    for values in itertools.product(*VARIANTS.values()):
+        settings = [f"SET {name} = '{value}'" for name, value in zip(VARIANTS, values, strict=True)]
+        db.execute("; ".join(settings))
         faults = {query["sql"]: found for query in case["queries"] if (found := fault(db, query))}
-        assert faults == {}, f"with force_build_side = {side}"
+        assert faults == {}, settings

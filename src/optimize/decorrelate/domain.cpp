@@ -99,6 +99,14 @@ class DomainPusher {
     internal_error("subqueries are decorrelated from the inside out");
   }
 
+  static PerDomain through(const Plan& /*plan*/, const plan::Take& /*take*/) {
+    internal_error("takes are planned after decorrelation");
+  }
+
+  static PerDomain through(const Plan& /*plan*/, const plan::Hints& /*hints*/) {
+    internal_error("hints are listed inside a subquery");
+  }
+
   PerDomain through(const Plan& /*plan*/, const plan::Values& values) {
     const std::vector<Plan> units(values.rows.size());
     return through(Plan(plan::UnionAll{values.columns, values.rows}, units),

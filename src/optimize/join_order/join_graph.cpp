@@ -51,19 +51,23 @@ class GraphBuilder {
     return below;
   }
 
-  RelationSet add_relation(const Plan& original) {
+  RelationSet add_input(const Plan& input, const InputHints& hints) {
+    return hints == InputHints() ? add(input) : add_relation(input, hints);
+  }
+
+  RelationSet add_relation(const Plan& original, const InputHints& hints = {}) {
     const Plan plan = prepare_(original);
     const size_t index = graph_.relations.size();
     for (const ColumnId column : plan.column_set()) {
       owners_.emplace(column, index);
     }
-    graph_.relations.push_back({plan, std::max(estimator_.rows(plan), 1.0)});
+    graph_.relations.push_back({plan, std::max(estimator_.rows(plan), 1.0), std::nullopt, hints});
     return relation_set(index);
   }
 
   RelationSet add_inner_join(const Plan& plan, const plan::Join& join) {
-    const RelationSet left = add(plan.input(0));
-    const RelationSet both = left | add(plan.input(1));
+    const RelationSet left = add_input(plan.input(0), join.hints.left);
+    const RelationSet both = left | add_input(plan.input(1), join.hints.right);
     add_conditions(join.conditions, both);
     return both;
   }
@@ -74,11 +78,13 @@ class GraphBuilder {
                                                                                 : JoinSide::Right;
     const JoinStrategy strategy =
         choose_join_strategy(join, plan.input(0).column_set(), plan.input(1).column_set());
-    const RelationSet base = add(input_on(plan, base_side));
-    const RelationSet attached = add_relation(input_on(plan, opposite(base_side)));
     if (base_side == JoinSide::Right) {
       join.kind = *swap_sides(join.kind);
+      std::swap(join.hints.left, join.hints.right);
     }
+    const RelationSet base = add_input(input_on(plan, base_side), join.hints.left);
+    const RelationSet attached =
+        add_relation(input_on(plan, opposite(base_side)), join.hints.right);
     if (join.mark) {
       owners_.emplace(join.mark->id, first_relation(attached));
     }
@@ -192,7 +198,8 @@ const JoinGraph::Attachment* JoinGraph::pending_attachment(RelationSet set) cons
 
 bool is_reorderable_join(const Plan& plan) {
   const auto* join = plan.as<plan::Join>();
-  return join != nullptr && join->kind != JoinKind::Full && join->kind != JoinKind::Single &&
+  return join != nullptr && !join->hints.order && join->kind != JoinKind::Full &&
+         join->kind != JoinKind::Single &&
          std::ranges::none_of(join->conditions, &Expr::is_volatile) &&
          std::ranges::none_of(join->membership, &Expr::is_volatile);
 }

@@ -8,6 +8,7 @@
 //   (a JOIN b) SEMI JOIN c ON p(a, c)   =   (a SEMI JOIN c ON p(a, c)) JOIN b
 //
 // Full joins, and single joins, which raise for the rows that they see, stay where they are.
+// So do the joins that a hint has pinned. An input that a hint names is one relation.
 
 #pragma once
 
@@ -47,6 +48,7 @@ struct JoinGraph {
     Plan plan;
     double rows = 0;
     std::optional<Attachment> attachment;
+    InputHints hints;
   };
 
   struct Predicate {

@@ -19,7 +19,7 @@ namespace {
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(const JoinGraph& graph) : graph_(graph), steps_(search_join_order(graph)) {}
+  TreeBuilder(const JoinGraph& graph, const JoinSteps& steps) : graph_(graph), steps_(steps) {}
 
   Plan build(RelationSet set) const {
     RelationSet left = steps_.at(set).left;
@@ -31,11 +31,13 @@ class TreeBuilder {
       std::swap(left, right);
     }
     std::vector<Expr> predicates = new_predicates(set, left, right);
+    const JoinHints hints{steps_.at(set).hint, hints_of(left), hints_of(right)};
     if (const JoinGraph::Attachment* attachment = graph_.pending_attachment(right)) {
-      return make_filter(Plan(attachment->join, {build(left), build(right)}),
-                         std::move(predicates));
+      plan::Join join = attachment->join;
+      join.hints = hints;
+      return make_filter(Plan(std::move(join), {build(left), build(right)}), std::move(predicates));
     }
-    plan::Join join;
+    plan::Join join{.hints = hints};
     for (const JoinGraph::KeyClass& keys : graph_.key_classes) {
       add_keys(columns_in(keys, left), columns_in(keys, right), join.conditions);
     }
@@ -44,6 +46,10 @@ class TreeBuilder {
   }
 
  private:
+  InputHints hints_of(RelationSet set) const {
+    return std::has_single_bit(set) ? graph_.relations[first_relation(set)].hints : InputHints();
+  }
+
   bool belongs_on_right(RelationSet set, RelationSet other) const {
     return graph_.pending_attachment(set) != nullptr ||
            (graph_.pending_attachment(other) == nullptr &&
@@ -99,7 +105,7 @@ class TreeBuilder {
   }
 
   const JoinGraph& graph_;
-  JoinSteps steps_;
+  const JoinSteps& steps_;
 };
 
 Plan reorder(const Plan& plan, Estimator& estimator) {
@@ -108,11 +114,15 @@ Plan reorder(const Plan& plan, Estimator& estimator) {
     return map_inputs(plan, reorder_below);
   }
   const JoinGraph graph = make_join_graph(plan, reorder_below, estimator);
-  const RelationSet last = relation_set(graph.relations.size() - 1);
-  return TreeBuilder(graph).build(last | (last - 1));
+  return build_join_tree(graph, search_join_order(graph));
 }
 
 }  // namespace
+
+Plan build_join_tree(const JoinGraph& graph, const JoinSteps& steps) {
+  const RelationSet last = relation_set(graph.relations.size() - 1);
+  return TreeBuilder(graph, steps).build(last | (last - 1));
+}
 
 Plan join_order(const Plan& plan, RuleContext& context) {
   if (context.options.disable_join_reorder) {

@@ -17,11 +17,16 @@ struct JoinStep {
   // Both empty for a single relation.
   RelationSet left = 0;
   RelationSet right = 0;
+  // The hint that asked for this join.
+  std::optional<HintId> hint;
 };
 
 // Has a step for the set of all relations, and for the inputs of each step.
 using JoinSteps = std::unordered_map<RelationSet, JoinStep>;
 
 JoinSteps search_join_order(const JoinGraph& graph);
+
+// Joins all relations by these steps, each predicate as early as it can be. In join_order.cpp.
+Plan build_join_tree(const JoinGraph& graph, const JoinSteps& steps);
 
 }  // namespace trawl

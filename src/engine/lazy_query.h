@@ -1,0 +1,27 @@
+// What a Relation holds: a query that is bound anew for each use, from SQL or from a stored plan.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "engine/statement_context.h"
+
+namespace trawl {
+
+class LazyQuery {
+ public:
+  using Use = std::function<void(const Plan& bound, StatementContext& context)>;
+
+  virtual ~LazyQuery() = default;
+
+  virtual std::unique_ptr<Watch> watch(const ExecuteOptions& options) const = 0;
+  // Starts a statement and binds the query in it. Errors leave as trawl::Error.
+  virtual void bind(Watch& watch, const Use& use) const = 0;
+};
+
+// `bytes` are checked when the query is bound.
+std::unique_ptr<LazyQuery> make_stored_query(std::shared_ptr<Session> session, std::string bytes);
+
+}  // namespace trawl
