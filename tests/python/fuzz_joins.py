@@ -1,6 +1,6 @@
 """Compares Trawl with PostgreSQL on random joins and subqueries.
 
-A seed fixes the tables, the settings and the query, so `--first SEED --queries 1` repeats a failure.
+A seed fixes the tables, the settings and the query, so `--first SEED --queries 1` repeats one.
 """
 
 import argparse

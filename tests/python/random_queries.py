@@ -50,6 +50,10 @@ class QueryWriter:
     def constant(self):
         return self.pick("0", "1", "2", "3", "4", "NULL::INTEGER")
 
+    def case(self, tested, chosen, depth):
+        test = self.condition(tested, depth)
+        return f"CASE WHEN {test} THEN {self.column(chosen)} ELSE {self.column(chosen)} END"
+
     def value(self, scope, depth):
         def column():
             return self.column(scope)
@@ -63,7 +67,7 @@ class QueryWriter:
             (1, self.constant),
             (1, lambda: f"({column()} {self.pick('+', '-', '*')} {self.value(scope, 0)})"),
             (1, lambda: f"{self.pick('coalesce', 'nullif')}({column()}, {self.value(scope, 0)})"),
-            (1, lambda: f"CASE WHEN {self.condition(scope, depth - 1)} THEN {column()} ELSE {column()} END"),
+            (1, lambda: self.case(scope, scope, depth - 1)),
             (0.5, guarded_division),
             (4 * (depth > 0), lambda: self.scalar_subquery(scope, depth - 1)),
         )  # fmt: skip
@@ -72,11 +76,14 @@ class QueryWriter:
         operator = self.weighted(
             (8, lambda: "="),
             (4, lambda: self.pick(*COMPARISONS)),
-            (2, lambda: self.pick("IS NOT DISTINCT FROM", "IS NOT DISTINCT FROM", "IS DISTINCT FROM")),
+            (2, lambda: f"IS {self.pick('NOT ', 'NOT ', '')}DISTINCT FROM"),
         )  # fmt: skip
         if self.chance(0.1):
             return f"({self.alias_in(left)}.s {operator} {self.alias_in(right)}.s)"
         return f"({self.value(left, 0)} {operator} {self.value(right, 0)})"
+
+    def against_constant(self, value):
+        return f"({value} {self.pick(*COMPARISONS)} {self.constant()})"
 
     def condition(self, scope, depth):
         def inner():
@@ -85,11 +92,15 @@ class QueryWriter:
         def negation():
             return self.pick("", "NOT ")
 
+        def in_list():
+            members = f"{self.constant()}, {self.value(scope, 0)}"
+            return f"({self.column(scope)} {negation()}IN ({members}))"
+
         return self.weighted(
             (5, lambda: self.comparison(scope, scope)),
-            (3, lambda: f"({self.value(scope, depth)} {self.pick(*COMPARISONS)} {self.constant()})"),
+            (3, lambda: self.against_constant(self.value(scope, depth))),
             (1, lambda: f"({self.column(scope)} IS {negation()}NULL)"),
-            (1, lambda: f"({self.column(scope)} {negation()}IN ({self.constant()}, {self.value(scope, 0)}))"),
+            (1, in_list),
             (3, lambda: f"({inner()} {self.pick('AND', 'OR')} {inner()})"),
             (1, lambda: self.pick("(NOT {})", "({} IS NOT TRUE)", "({} IS NULL)").format(inner())),
             (12 * (depth > 0), lambda: self.subquery_test(scope, depth - 1)),
@@ -114,7 +125,7 @@ class QueryWriter:
             (4, either),
             (1, lambda: f"({a()} IN ({b()}, {b()}))"),
             (1, lambda: f"({a()} BETWEEN {b()} AND {b()} + 1)"),
-            (1, lambda: f"({b()} = CASE WHEN {self.condition(left + right, 0)} THEN {a()} ELSE {a()} END)"),
+            (1, lambda: f"({b()} = {self.case(left + right, left, 0)})"),
             (2, lambda: self.condition(left + right, depth)),
         )  # fmt: skip
 
@@ -147,7 +158,7 @@ class QueryWriter:
     def having(self, own):
         if self.chance(0.75):
             return ""
-        return f" HAVING {self.aggregate([], own)} {self.pick(*COMPARISONS)} {self.constant()}"
+        return f" HAVING {self.against_constant(self.aggregate([], own))}"
 
     def scalar_subquery(self, outer, depth):
         body, own = self.body(outer, depth)
@@ -187,7 +198,8 @@ class QueryWriter:
         else:
             values = [self.value(own if self.chance(0.8) else outer + own, 0) for _ in range(3)]
             if self.chance(0.08):
-                window = f"PARTITION BY {self.column(own)} ORDER BY {self.column(own)} {self.direction()}"
+                order = f"ORDER BY {self.column(own)} {self.direction()}"
+                window = f"PARTITION BY {self.column(own)} {order}"
                 values[0] = f"({self.pick('rank', 'dense_rank')}() OVER ({window}))::INTEGER"
         outputs = [
             f"{value} AS {name}" for value, name in zip([*values, text], "xyzs", strict=True)

@@ -91,7 +91,8 @@ def test_statistics_are_the_base_tables_whatever_the_filters(db, docs, sql):
 
 
 def test_a_computed_column_has_the_statistics_of_its_own_rows(db, docs):
-    sql = """SELECT id, score() FROM (SELECT id, title || ' ' || body AS t FROM docs WHERE id < 90) d
+    sql = """SELECT id, score()
+             FROM (SELECT id, title || ' ' || body AS t FROM docs WHERE id < 90) d
              WHERE t @@@ 'kafka storm'"""
     pairs = list(zip(docs["title"], docs["body"], strict=True))[:90]
     corpus = [None if None in pair else " ".join(pair) for pair in pairs]
