@@ -269,6 +269,6 @@ def random_table(rng):
             "NULL" if rng.random() < share else str(rng.choice(domain))
             for domain, share in zip(domains, null_shares, strict=True)
         )
-        for _ in range(rng.choice([0, 1, 3, 4, 5, 6, 7, 9]))
+        for _ in range(rng.choice([0, 1, 3, 4, 5, 5, 6, 6, 7, 7, 8, 9, 10, 12]))
     ]
     return ", ".join(columns), rows

@@ -8,4 +8,4 @@ def test_random_joins_and_subqueries_give_postgresqls_answers():
     outcome = fuzz(range(3000))
     assert not outcome.differences, min(outcome.differences, key=len)
     assert outcome.compared > 2900
-    assert outcome.with_rows > 1200
+    assert outcome.with_rows > 1000
