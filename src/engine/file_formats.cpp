@@ -15,7 +15,8 @@ namespace {
 
 TableSourcePtr read_parquet(FileList files, const NamedArguments& arguments,
                             const StatementContext& context) {
-  ParquetReadOptions options{.footers = context.database().footers()};
+  ParquetReadOptions options{.footers = context.database().footers(),
+                             .row_filter = context.settings().row_filter};
   for (const auto& [name, value] : arguments) {
     if (name != "int96_unit") {
       throw unknown_argument("read_parquet", name,

@@ -86,6 +86,18 @@ std::string show_build_side(const Settings& settings) {
   return *side == JoinSide::Left ? "left" : "right";
 }
 
+void assign_row_filter(Settings& settings, std::string_view value) {
+  if (same_name(value, "auto")) {
+    settings.row_filter = RowFilter::Auto;
+    return;
+  }
+  try {
+    settings.row_filter = parse_boolean(value) ? RowFilter::On : RowFilter::Off;
+  } catch (const Error&) {
+    throw error(sqlstate::invalid_parameter_value, "expected auto, on or off, not \"{}\"", value);
+  }
+}
+
 using Text = std::string_view;
 
 constexpr SettingDeclaration declarations[] = {
@@ -121,6 +133,9 @@ constexpr SettingDeclaration declarations[] = {
     {"read_only", "Refuses statements that write. Once on, it stays on.",
      [](Settings& s, Text value) { restrict_to(true, s.read_only, value); },
      [](const Settings& s) { return show_boolean(s.read_only); }, SettingScope::Connection, true},
+
+    {"row_filter", "Whether scans decode columns only for rows that pass: auto, on or off.",
+     assign_row_filter, [](const Settings& s) { return std::string(name_of(s.row_filter)); }},
 
     {"statement_timeout", "Cancels a statement that takes longer; 0 for no limit.",
      [](Settings& s, Text value) { s.statement_timeout_nanoseconds = parse_duration(value); },

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "optimize/optimizer.h"
+#include "storage/scan/row_filter.h"
 
 namespace trawl {
 
@@ -25,6 +26,7 @@ struct Settings {
   bool read_only = false;
   bool enable_external_access = true;
   std::string timezone = "UTC";
+  RowFilter row_filter = RowFilter::Auto;
   OptimizerOptions optimizer;
   bool verify_plans = false;
 

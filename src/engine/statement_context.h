@@ -30,6 +30,7 @@ class StatementContext final : public Catalog {
 
   Session& session() const { return session_; }
   DatabaseState& database() const { return *database_; }
+  const Settings& settings() const { return *settings_; }
   Watch& watch() const { return watch_; }
   const QueryContext& query() const { return query_; }
   BindContext binding() { return {*this, query_, parameters_}; }

@@ -29,8 +29,8 @@ struct Morsel {
 
 class ParquetScan final : public BatchSource {
  public:
-  ParquetScan(const FileSet& set, ScanRequest request, const QueryContext& context)
-      : set_(set), request_(std::move(request)), context_(context) {
+  ParquetScan(const FileSet& set, ScanRequest request, RowFilter mode, const QueryContext& context)
+      : set_(set), request_(std::move(request)), mode_(mode), context_(context) {
     FileFilter file_filter(request_, context);
     for (const TableFile& file : set.files) {
       context.cancellation->check();
@@ -72,6 +72,12 @@ class ParquetScan final : public BatchSource {
     lines.emplace_back("pages", fmt::format("{} decoded, {} skipped", counters_.pages_decoded,
                                             counters_.pages_skipped));
     lines.emplace_back("bytes read", std::to_string(counters_.bytes_read));
+    if (scanned_.rows_filtered > 0) {
+      lines.emplace_back(
+          "row filter",
+          fmt::format("{}, late for {} of {} rows", name_of(mode_),
+                      scanned_.rows_filtered - scanned_.rows_read_eagerly, scanned_.rows_filtered));
+    }
     if (!filter_order_.empty()) {
       lines.emplace_back("filter order", filter_order_);
     }
@@ -147,6 +153,8 @@ class ParquetScan final : public BatchSource {
     if (counters.bytes_read > counters_.bytes_read) {
       filter_order_ = scan.describe_filters(names);
     }
+    scanned_.rows_filtered += scan.counters().rows_filtered;
+    scanned_.rows_read_eagerly += scan.counters().rows_read_eagerly;
     counters_.bytes_read += counters.bytes_read;
     counters_.pages_decoded += counters.pages_decoded;
     counters_.pages_skipped += counters.pages_skipped;
@@ -154,6 +162,7 @@ class ParquetScan final : public BatchSource {
 
   const FileSet& set_;
   const ScanRequest request_;
+  RowFilter mode_;
   const QueryContext& context_;
   std::vector<Morsel> morsels_;
   size_t files_skipped_ = 0;
@@ -166,12 +175,14 @@ class ParquetScan final : public BatchSource {
   std::atomic<size_t> morsels_skipped_ = 0;
   std::mutex mutex_;
   ReadCounters counters_;
+  ScanCounters scanned_;
   std::string filter_order_;
 };
 
 class ParquetScan::Cursor final : public BatchCursor {
  public:
-  explicit Cursor(ParquetScan& source) : source_(source), scan_(source.request_, source.context_) {}
+  explicit Cursor(ParquetScan& source)
+      : source_(source), scan_(source.request_, source.context_, source.mode_) {}
   Cursor(const Cursor&) = delete;
   Cursor& operator=(const Cursor&) = delete;
   ~Cursor() override { source_.add_report(counters_, scan_); }
@@ -219,9 +230,9 @@ std::unique_ptr<BatchCursor> ParquetScan::open_cursor() {
 
 }  // namespace
 
-std::unique_ptr<BatchSource> scan_files(const FileSet& set, ScanRequest request,
+std::unique_ptr<BatchSource> scan_files(const FileSet& set, ScanRequest request, RowFilter mode,
                                         const QueryContext& context) {
-  return std::make_unique<ParquetScan>(set, std::move(request), context);
+  return std::make_unique<ParquetScan>(set, std::move(request), mode, context);
 }
 
 }  // namespace trawl::pq

@@ -15,9 +15,10 @@ namespace {
 
 class ParquetTable final : public TableSource {
  public:
-  ParquetTable(std::string description, pq::FileSet set)
+  ParquetTable(std::string description, pq::FileSet set, RowFilter row_filter)
       : description_(std::move(description)),
         set_(std::move(set)),
+        row_filter_(row_filter),
         sample_(pq::sample_dictionaries(set_)) {}
 
   std::string describe() const override { return description_; }
@@ -43,7 +44,7 @@ class ParquetTable final : public TableSource {
 
   std::unique_ptr<BatchSource> scan(ScanRequest request,
                                     const QueryContext& context) const override {
-    return pq::scan_files(set_, std::move(request), context);
+    return pq::scan_files(set_, std::move(request), row_filter_, context);
   }
 
   std::optional<size_t> address_field() const override {
@@ -63,6 +64,7 @@ class ParquetTable final : public TableSource {
  private:
   std::string description_;
   pq::FileSet set_;
+  RowFilter row_filter_;
   pq::DictionarySample sample_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<size_t, ColumnStatistics> statistics_;
@@ -93,7 +95,8 @@ TableSourcePtr open_parquet(FileList files, const ParquetReadOptions& options,
     footers[i] = read_footer(files.paths[i], options);
   });
   pq::FileSet set = pq::unite_files(files, std::move(footers), context);
-  return std::make_shared<ParquetTable>(std::move(files.description), std::move(set));
+  return std::make_shared<ParquetTable>(std::move(files.description), std::move(set),
+                                        options.row_filter);
 }
 
 }  // namespace trawl

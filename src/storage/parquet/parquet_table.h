@@ -6,6 +6,7 @@
 
 #include "plan/table_source.h"
 #include "storage/multifile/file_list.h"
+#include "storage/scan/row_filter.h"
 
 namespace trawl {
 
@@ -14,6 +15,7 @@ class FooterCache;
 struct ParquetReadOptions {
   // Null for no caching.
   FooterCache* footers = nullptr;
+  RowFilter row_filter = RowFilter::Auto;
   // INT96 timestamps fit neither unit: they have nanoseconds and reach beyond the year 2262. By
   // default Spark's are read as microseconds, which is all that it writes, and others' as
   // nanoseconds.

@@ -1,6 +1,7 @@
 #include "storage/scan/selective_scan.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "column/gather.h"
@@ -13,6 +14,8 @@ namespace {
 constexpr size_t most_batches_per_window = 8;
 // Wide rows, such as embeddings and documents, come in smaller batches.
 constexpr double most_batch_bytes = 4 << 20;
+// Only where this share of the rows passes is decoding them all as cheap as picking those out.
+constexpr double least_eager_survival = 0.95;
 
 size_t rows_within_budget(double row_bytes, size_t most) {
   const double rows = most_batch_bytes / std::max(row_bytes, 1.0);
@@ -21,9 +24,11 @@ size_t rows_within_budget(double row_bytes, size_t most) {
 
 }  // namespace
 
-SelectiveScan::SelectiveScan(const ScanRequest& request, const QueryContext& context)
+SelectiveScan::SelectiveScan(const ScanRequest& request, const QueryContext& context,
+                             RowFilter mode)
     : request_(request),
       context_(context),
+      mode_(mode),
       steps_(std::make_unique<FilterSteps>(request, context)),
       held_(request.columns.size()),
       passed_on_(request.output_count) {}
@@ -46,8 +51,12 @@ void SelectiveScan::start(ColumnSupplier& supplier, int64_t first, size_t count,
     output_bytes += column < request_.output_count ? row_bytes.back() : 0;
   }
   largest_batch_ = rows_within_budget(output_bytes, 2 * context_.batch_size);
-  largest_window_ = rows_within_budget(steps_->filtered_bytes(row_bytes),
-                                       most_batches_per_window * context_.batch_size);
+  const double all_bytes = std::accumulate(row_bytes.begin(), row_bytes.end(), 0.0);
+  const double filtered_bytes = steps_->filtered_bytes(row_bytes);
+  largest_window_ =
+      rows_within_budget(filtered_bytes, most_batches_per_window * context_.batch_size);
+  largest_eager_window_ = rows_within_budget(all_bytes, largest_window_);
+  is_narrow_ = filtered_bytes > 0.75 * all_bytes;
   steps_->prepare(proven, std::move(row_bytes));
 }
 
@@ -69,24 +78,45 @@ std::optional<Batch> SelectiveScan::next() {
   return read_output(count);
 }
 
-size_t SelectiveScan::choose_window() const {
+bool SelectiveScan::should_read_eagerly() const {
+  switch (mode_) {
+    case RowFilter::On:
+      return false;
+    case RowFilter::Off:
+      return true;
+    case RowFilter::Auto:
+      return !request_.limit && survival_ >= least_eager_survival &&
+             (is_narrow_ || counters_.rows_filtered > 0);
+  }
+  unreachable();
+}
+
+size_t SelectiveScan::choose_window(size_t largest) const {
   const double wanted = static_cast<double>(context_.batch_size) / std::max(survival_, 1e-3);
   // Whole batches keep the decoders' runs aligned.
   const size_t rounded = static_cast<size_t>(wanted) / context_.batch_size * context_.batch_size;
-  return std::min({rounded, largest_window_, static_cast<size_t>(end_ - window_start_)});
+  return std::min({rounded, largest, static_cast<size_t>(end_ - window_start_)});
 }
 
 void SelectiveScan::filter_window() {
-  window_size_ = choose_window();
+  const auto order = steps_->plan_window();
+  const bool is_eager = !order.empty() && should_read_eagerly();
+  window_size_ = choose_window(is_eager ? largest_eager_window_ : largest_window_);
   live_count_ = window_size_;
   emitted_ = 0;
-  const auto order = steps_->plan_window();
+  counters_.rows_filtered += order.empty() ? 0 : window_size_;
+  counters_.rows_read_eagerly += is_eager ? window_size_ : 0;
   for (size_t column = 0; column < request_.output_count; ++column) {
     held_[column].remaining_uses = 1;
   }
   for (const FilterStep* step : order) {
     for (const size_t column : step->columns()) {
       ++held_[column].remaining_uses;
+    }
+  }
+  for (size_t column = 0; is_eager && column < held_.size(); ++column) {
+    if (held_[column].remaining_uses > 0) {
+      live_values(column);
     }
   }
   for (FilterStep* step : order) {

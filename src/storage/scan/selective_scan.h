@@ -2,7 +2,8 @@
 //
 // Rows are taken a window at a time. Each filter step reads the columns that it names, for the rows
 // still alive, and the other columns are read for the survivors only. The fewer rows survive, the
-// wider the window grows, so that batches stay full.
+// wider the window grows, so that batches stay full. A window that is read eagerly has all its
+// columns decoded before any filter runs; RowFilter says which windows are.
 
 #pragma once
 
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "plan/table_source.h"
+#include "storage/scan/row_filter.h"
 #include "storage/scan/row_set.h"
 
 namespace trawl {
@@ -30,14 +32,21 @@ class ColumnSupplier {
   virtual double row_bytes(size_t /*column*/) const { return 0; }
 };
 
+struct ScanCounters {
+  // The rows that filters were run on.
+  uint64_t rows_filtered = 0;
+  uint64_t rows_read_eagerly = 0;
+};
+
 class FilterStep;
 class FilterSteps;
 
 // One per cursor. What it learns about the filters carries over from one run of rows to the next.
 class SelectiveScan {
  public:
-  // Both arguments outlive the scan.
-  SelectiveScan(const ScanRequest& request, const QueryContext& context);
+  // `request` and `context` outlive the scan.
+  SelectiveScan(const ScanRequest& request, const QueryContext& context,
+                RowFilter mode = RowFilter::On);
   ~SelectiveScan();
 
   // Turns to `count` rows of `supplier`, from row `first` on. `proven` is empty, or tells for each
@@ -50,6 +59,7 @@ class SelectiveScan {
 
   // The filters in their present order, with the share of rows that each let through.
   std::string describe_filters(const std::vector<std::string>& column_names) const;
+  const ScanCounters& counters() const { return counters_; }
 
  private:
   // A column that the filters have read in this window.
@@ -61,7 +71,8 @@ class SelectiveScan {
     size_t remaining_uses = 0;
   };
 
-  size_t choose_window() const;
+  bool should_read_eagerly() const;
+  size_t choose_window(size_t largest) const;
   void filter_window();
   void run_step(FilterStep& step);
   bool dictionary_pays(const Vector& coded) const;
@@ -72,12 +83,17 @@ class SelectiveScan {
 
   const ScanRequest& request_;
   const QueryContext& context_;
+  RowFilter mode_;
   std::unique_ptr<FilterSteps> steps_;
+  ScanCounters counters_;
 
   ColumnSupplier* supplier_ = nullptr;
   int64_t end_ = 0;
   size_t largest_batch_ = 0;
   size_t largest_window_ = 0;
+  size_t largest_eager_window_ = 0;
+  // Whether the filters read most of the bytes, which leaves little to put off.
+  bool is_narrow_ = false;
   double survival_ = 1;
   uint64_t returned_ = 0;
 
