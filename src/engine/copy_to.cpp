@@ -1,108 +1,296 @@
 // COPY .. TO: picks a file format, and reads its options.
 
 #include <limits>
+#include <numeric>
 
 #include "base/names.h"
 #include "engine/option_values.h"
 #include "engine/result_schema.h"
 #include "engine/write.h"
+#include "storage/compressed_output.h"
 #include "storage/csv/csv_writer.h"
+#include "storage/file_system.h"
+#include "storage/ipc/ipc_writer.h"
+#include "storage/multifile/partitioned_writer.h"
 #include "storage/parquet/parquet_writer.h"
 
 namespace trawl {
 namespace {
 
-using OptionReader = std::pair<std::string, std::function<void(const std::string&)>>;
+constexpr int most = std::numeric_limits<int>::max();
 
-void read_options(const syntax::CopyTo& statement, std::string_view format,
-                  const std::vector<OptionReader>& readers) {
-  std::vector<std::string> known = {"format"};
-  for (const OptionReader& reader : readers) {
-    known.push_back(reader.first);
+// A statement's options. Those that nobody has asked for are an error in the end.
+class Options {
+ public:
+  explicit Options(const syntax::CopyTo& statement) : options_(statement.options) {}
+
+  const syntax::Option* find(const std::string& name) {
+    known_.push_back(name);
+    const auto is_named = [&](const syntax::Option& option) { return option.name.text == name; };
+    const auto found = std::find_if(options_.rbegin(), options_.rend(), is_named);
+    return found == options_.rend() ? nullptr : &*found;
   }
-  for (const auto& [name, value] : statement.options) {
-    const auto reader = std::ranges::find(readers, name.text, &OptionReader::first);
-    if (reader == readers.end() && name.text != "format") {
-      throw error(sqlstate::syntax_error, "{} has no option \"{}\"", format, name.text)
-          .with_hint(suggest_name(name.text, known))
-          .at(name.offset);
+
+  // Sets `target` if the option is given.
+  template <class T, class Parse = std::identity>
+  void read(const std::string& name, T& target, const Parse& parse = {}) {
+    if (const syntax::Option* option = find(name)) {
+      try {
+        target = parse(option->value);
+      } catch (const Error& cause) {
+        throw cause.at(option->name.offset);
+      }
     }
+  }
+
+  void require_all_known(std::string_view format) const {
+    for (const syntax::Option& option : options_) {
+      const syntax::Name& name = option.name;
+      if (std::ranges::find(known_, name.text) == known_.end()) {
+        throw error(sqlstate::syntax_error, "{} has no option \"{}\"", format, name.text)
+            .with_hint(suggest_name(name.text, known_))
+            .at(name.offset);
+      }
+    }
+  }
+
+ private:
+  const std::vector<syntax::Option>& options_;
+  std::vector<std::string> known_;
+};
+
+int64_t parse_count(const std::string& text) {
+  return parse_integer(text, 1, most);
+}
+
+int parse_level(const std::string& text) {
+  return static_cast<int>(parse_integer(text, -most, most));
+}
+
+FileCompression parse_file_compression(const std::string& text) {
+  const std::string name = fold_name(text);
+  if (name == "gzip" || name == "zstd") {
+    return name == "gzip" ? FileCompression::Gzip : FileCompression::Zstd;
+  }
+  if (name != "none" && name != "uncompressed") {
+    throw error(sqlstate::invalid_parameter_value, "CSV has no compression \"{}\"", text)
+        .with_hint("Use gzip, zstd or uncompressed.");
+  }
+  return FileCompression::None;
+}
+
+// What a path's ending asks for, as in ".csv.gz".
+struct PathEnding {
+  std::string format;
+  FileCompression compression = FileCompression::None;
+};
+
+PathEnding read_ending(const std::string& path) {
+  const size_t dot = path.rfind('.');
+  const std::string last = dot == std::string::npos ? "" : fold_name(path.substr(dot + 1));
+  if (last == "gz" || last == "zst") {
+    return {read_ending(path.substr(0, dot)).format,
+            last == "gz" ? FileCompression::Gzip : FileCompression::Zstd};
+  }
+  return {last};
+}
+
+bool is_text_format(std::string_view format) {
+  return format == "csv" || format == "tsv";
+}
+
+// The FORMAT option, or else the path's extension. A folder has Parquet files.
+std::string choose_format(const std::string& path, Options& options) {
+  const auto is_known = [](std::string_view format) {
+    return is_text_format(format) || format == "parquet" || format == "arrow" ||
+           format == "feather" || format == "arrows";
+  };
+  if (const syntax::Option* option = options.find("format")) {
+    if (!is_known(fold_name(option->value))) {
+      throw error(sqlstate::feature_not_supported, "COPY cannot write the format \"{}\"",
+                  option->value)
+          .with_hint("The formats are parquet, csv, tsv, arrow and arrows.")
+          .at(option->name.offset);
+    }
+    return fold_name(option->value);
+  }
+  const PathEnding ending = read_ending(path);
+  if (is_known(ending.format) &&
+      (ending.compression == FileCompression::None || is_text_format(ending.format))) {
+    return ending.format;
+  }
+  if (options.find("partition_by") != nullptr) {
+    return "parquet";
+  }
+  throw error(sqlstate::invalid_parameter_value, "cannot tell a format from the name \"{}\"", path)
+      .with_hint("Add (FORMAT parquet) or (FORMAT csv).");
+}
+
+// For rows that wait to be written.
+size_t buffer_size(const StatementContext& context) {
+  constexpr size_t largest = 1 << 30;
+  return std::min(context.query().memory->limit() / 4, largest);
+}
+
+struct FileWriting {
+  std::string_view title;
+  std::string extension;
+  WriterFactory make_writer;
+};
+
+FileWriting write_parquet(const Schema& schema, Options& options, const StatementContext& context) {
+  ParquetWriteOptions chosen;
+  chosen.row_group_bytes = std::min(chosen.row_group_bytes, buffer_size(context));
+  options.read("compression", chosen.compression);
+  options.read("compression_level", chosen.compression_level, parse_level);
+  options.read("row_group_size", chosen.row_group_rows, parse_count);
+  options.read("page_rows", chosen.page_rows, parse_count);
+  options.read("page_size", chosen.page_bytes, [](const std::string& text) {
+    return static_cast<int64_t>(std::clamp<size_t>(parse_size(text), 1, most / 2));
+  });
+  options.read("field_ids", chosen.field_ids, [&](const std::string& text) {
+    const bool is_wanted = same_name(text, "auto") || parse_boolean(text);
+    std::vector<int32_t> ids(is_wanted ? count_parquet_fields(schema) : 0);
+    std::iota(ids.begin(), ids.end(), 1);
+    return ids;
+  });
+  return {"Parquet", ".parquet", [=, &context](std::unique_ptr<OutputFile> file) {
+            return make_parquet_writer(std::move(file), schema, chosen, context.query());
+          }};
+}
+
+FileWriting write_arrow(const Schema& schema, const std::string& format, Options& options) {
+  IpcWriteOptions chosen{format == "arrows" ? IpcFormat::Stream : IpcFormat::File};
+  options.read("compression", chosen.compression);
+  options.read("compression_level", chosen.compression_level, parse_level);
+  return {"Arrow", '.' + format, [=](std::unique_ptr<OutputFile> file) {
+            return make_ipc_writer(std::move(file), schema, chosen);
+          }};
+}
+
+FileWriting write_csv(const Schema& schema, const std::string& format, const std::string& path,
+                      Options& options, const QueryContext& context) {
+  CsvWriteOptions chosen{.delimiter = format == "tsv" ? "\t" : ","};
+  FileCompression compression = read_ending(path).compression;
+  std::optional<int> level;
+  options.read("header", chosen.header, parse_boolean);
+  options.read("delimiter", chosen.delimiter);
+  options.read("null", chosen.null_text);
+  options.read("compression", compression, parse_file_compression);
+  options.read("compression_level", level, parse_level);
+  std::string extension = '.' + format;
+  if (compression != FileCompression::None) {
+    extension += compression == FileCompression::Gzip ? ".gz" : ".zst";
+  }
+  return {"CSV", extension, [=, &context](std::unique_ptr<OutputFile> file) {
+            return make_csv_writer(compress_output(std::move(file), compression, level, context),
+                                   schema, chosen, context);
+          }};
+}
+
+size_t find_key(const Schema& schema, const std::string& name, std::span<const size_t> keys) {
+  std::vector<std::string> names;
+  std::ranges::transform(schema.fields, std::back_inserter(names), &Field::name);
+  const size_t key = std::ranges::find_if(
+                         names, [&](const std::string& known) { return same_name(known, name); }) -
+                     names.begin();
+  if (key == names.size()) {
+    throw error(sqlstate::undefined_column, "column \"{}\" does not exist", name)
+        .with_hint(suggest_name(name, names));
+  }
+  if (std::ranges::find(keys, key) != keys.end()) {
+    throw error(sqlstate::duplicate_column, "PARTITION_BY names \"{}\" twice", name);
+  }
+  if (const Type& type = schema.fields[key].type; type.is_nested()) {
+    throw error(sqlstate::datatype_mismatch, "cannot partition by \"{}\", which is of type {}",
+                name, type.to_string());
+  }
+  return key;
+}
+
+Partitioning read_partitioning(const Schema& schema, Options& options) {
+  Partitioning partitioning;
+  bool stores_keys = false;
+  if (const syntax::Option* option = options.find("partition_by")) {
+    options.read("write_partition_columns", stores_keys, parse_boolean);
     try {
-      if (reader != readers.end()) {
-        reader->second(value);
+      for (const std::string& name : parse_words(option->value)) {
+        partitioning.keys.push_back(find_key(schema, name, partitioning.keys));
       }
     } catch (const Error& cause) {
-      throw cause.at(name.offset);
+      throw cause.at(option->name.offset);
+    }
+    if (partitioning.keys.empty()) {
+      throw error(sqlstate::syntax_error, "PARTITION_BY needs columns").at(option->name.offset);
+    }
+    if (!stores_keys && partitioning.keys.size() == schema.fields.size()) {
+      throw error(sqlstate::invalid_parameter_value, "PARTITION_BY leaves no column for the files")
+          .with_hint("Add the option WRITE_PARTITION_COLUMNS.")
+          .at(option->name.offset);
     }
   }
-}
-
-ParquetWriteOptions parquet_options(const syntax::CopyTo& statement) {
-  ParquetWriteOptions options;
-  using Text = const std::string&;
-  constexpr int most = std::numeric_limits<int>::max();
-  read_options(
-      statement, "Parquet",
-      {{"compression", [&](Text value) { options.compression = value; }},
-       {"compression_level",
-        [&](Text value) { options.compression_level = parse_integer(value, -most, most); }},
-       {"row_group_size",
-        [&](Text value) { options.row_group_size = parse_integer(value, 1, most); }}});
-  return options;
-}
-
-CsvWriteOptions csv_options(const syntax::CopyTo& statement, std::string_view format) {
-  CsvWriteOptions options{.delimiter = format == "tsv" ? "\t" : ","};
-  using Text = const std::string&;
-  read_options(statement, "CSV",
-               {{"header", [&](Text value) { options.header = parse_boolean(value); }},
-                {"delimiter", [&](Text value) { options.delimiter = value; }},
-                {"null", [&](Text value) { options.null_text = value; }}});
-  return options;
-}
-
-// The FORMAT option, or else the path's extension.
-std::string choose_format(const syntax::CopyTo& statement) {
-  const auto is_known = [](std::string_view format) {
-    return format == "parquet" || format == "csv" || format == "tsv";
-  };
-  for (const auto& [name, value] : statement.options) {
-    if (name.text != "format") {
-      continue;
+  for (size_t column = 0; column < schema.fields.size(); ++column) {
+    if (stores_keys || std::ranges::find(partitioning.keys, column) == partitioning.keys.end()) {
+      partitioning.stored.push_back(column);
     }
-    if (!is_known(fold_name(value))) {
-      throw error(sqlstate::feature_not_supported, "COPY cannot write the format \"{}\"", value)
-          .with_hint("The formats are parquet, csv and tsv.")
-          .at(name.offset);
+  }
+  return partitioning;
+}
+
+ExistingFiles read_existing_files(Options& options, const Partitioning& partitioning) {
+  ExistingFiles chosen = ExistingFiles::Refuse;
+  for (const auto& [name, choice] :
+       {std::pair{"append", ExistingFiles::Keep}, std::pair{"overwrite", ExistingFiles::Replace},
+        std::pair{"overwrite_partitions", ExistingFiles::ReplaceInWrittenFolders}}) {
+    bool is_chosen = false;
+    options.read(name, is_chosen, parse_boolean);
+    if (is_chosen && chosen != ExistingFiles::Refuse) {
+      throw error(sqlstate::syntax_error,
+                  "APPEND, OVERWRITE and OVERWRITE_PARTITIONS exclude each other");
     }
-    return fold_name(value);
+    if (is_chosen && partitioning.keys.empty() && choice != ExistingFiles::Replace) {
+      throw error(sqlstate::syntax_error, "option \"{}\" needs PARTITION_BY", name);
+    }
+    chosen = is_chosen ? choice : chosen;
   }
-  std::string extension = fold_name(statement.path.substr(statement.path.rfind('.') + 1));
-  if (!is_known(extension)) {
-    throw error(sqlstate::invalid_parameter_value, "cannot tell a format from the name \"{}\"",
-                statement.path)
-        .with_hint("Add (FORMAT parquet) or (FORMAT csv).");
-  }
-  return extension;
+  return chosen;
 }
 
 }  // namespace
 
 Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
+  const std::string& path = statement.path;
   context.require_writable("COPY");
-  context.require_external_access(statement.path);
-  const std::string format = choose_format(statement);
-  if (format == "parquet") {
-    // A Parquet file's columns must have distinct names, as a table's must.
-    const Plan rows = bind_definition(*statement.query, {}, context.binding());
-    return {"COPY", statement.path, rows, [&, rows, options = parquet_options(statement)] {
-              return make_parquet_writer(statement.path, result_schema(rows), options,
-                                         context.query());
-            }};
+  context.require_external_access(path);
+  Options options(statement);
+  const std::string format = choose_format(path, options);
+  // Columns that are looked up by name must have distinct ones, as a table's must.
+  const Plan rows = is_text_format(format) && options.find("partition_by") == nullptr
+                        ? bind_query(*statement.query, context.binding())
+                        : bind_definition(*statement.query, {}, context.binding());
+  const Schema schema = result_schema(rows);
+  Partitioning partitioning = read_partitioning(schema, options);
+  partitioning.most_buffered_bytes = buffer_size(context);
+  const ExistingFiles existing = read_existing_files(options, partitioning);
+
+  Schema stored{.metadata = partitioning.keys.empty() ? schema.metadata : Metadata()};
+  for (const size_t column : partitioning.stored) {
+    stored.fields.push_back(schema.fields[column]);
   }
-  const Plan rows = bind_query(*statement.query, context.binding());
-  return {"COPY", statement.path, rows, [&, rows, options = csv_options(statement, format)] {
-            return make_csv_writer(statement.path, result_schema(rows), options, context.query());
+  const QueryContext& query = context.query();
+  const FileWriting writing = is_text_format(format)
+                                  ? write_csv(stored, format, path, options, query)
+                              : format == "parquet" ? write_parquet(stored, options, context)
+                                                    : write_arrow(stored, format, options);
+  options.require_all_known(writing.title);
+  if (partitioning.keys.empty()) {
+    return {"COPY", path, rows,
+            [=, &query] { return writing.make_writer(create_file(path, query)); }};
+  }
+  return {"COPY", path, rows, [=, &query] {
+            return make_partitioned_writer(
+                std::make_unique<OutputFolder>(path, writing.extension, existing, query), schema,
+                partitioning, writing.make_writer, query);
           }};
 }
 

@@ -8,6 +8,7 @@
 #include "function/cast.h"
 #include "sql/parser.h"
 #include "storage/file_system.h"
+#include "storage/ipc/ipc_table.h"
 #include "storage/parquet/parquet_table.h"
 
 namespace trawl {
@@ -19,8 +20,7 @@ TableSourcePtr read_parquet(FileList files, const NamedArguments& arguments,
                              .row_filter = context.settings().row_filter};
   for (const auto& [name, value] : arguments) {
     if (name != "int96_unit") {
-      throw unknown_argument("read_parquet", name,
-                             {{"int96_unit", "hive_partitioning", "hive_types"}});
+      throw unknown_argument("read_parquet", name, {{"int96_unit"}});
     }
     const std::string unit = to_string(value);
     if (unit != "us" && unit != "ns") {
@@ -31,11 +31,22 @@ TableSourcePtr read_parquet(FileList files, const NamedArguments& arguments,
   return open_parquet(std::move(files), options, context.query());
 }
 
+TableSourcePtr read_arrow(FileList files, const NamedArguments& arguments,
+                          const StatementContext& context) {
+  if (!arguments.empty()) {
+    throw unknown_argument("read_arrow", arguments[0].first);
+  }
+  return open_ipc(std::move(files), context.query());
+}
+
+constexpr std::string_view arrow_extensions[] = {".arrow", ".arrows", ".feather", ".ipc"};
+constexpr std::string_view arrow_signatures[] = {"ARROW1", "\xFF\xFF\xFF\xFF"};
 constexpr std::string_view parquet_extensions[] = {".parquet", ".parq", ".pq"};
 constexpr std::string_view parquet_signatures[] = {"PAR1", "PARE"};
 
 constexpr FileFormat formats[] = {
     {"read_parquet", parquet_extensions, parquet_signatures, read_parquet},
+    {"read_arrow", arrow_extensions, arrow_signatures, read_arrow},
 };
 
 std::vector<std::string> read_locations(std::string_view function,
@@ -79,9 +90,9 @@ const FileFormat* format_by_names(const FileList& files) {
   return chosen;
 }
 
-const FileFormat& format_by_content(const std::string& path) {
+const FileFormat& format_by_content(const std::string& path, const QueryContext& context) {
   constexpr uint64_t inspected_bytes = 1024;
-  const auto file = open_file(path);
+  const auto file = open_file(path, context);
   std::string head(std::min(file->identity().size, inspected_bytes), '\0');
   file->read(0, std::as_writable_bytes(std::span(head)));
   for (const FileFormat& format : formats) {
@@ -126,7 +137,7 @@ TableSourcePtr read_path(const std::string& path, const StatementContext& contex
   FileList files = list_files({&path, 1}, extensions, {}, context.query());
   const FileFormat* format = format_by_names(files);
   if (format == nullptr) {
-    format = &format_by_content(files.paths.front());
+    format = &format_by_content(files.paths.front(), context.query());
   }
   const auto is_foreign = [&](const std::string& file) {
     return !has_extension(file, format->extensions) && has_extension(file, extensions);

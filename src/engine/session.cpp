@@ -31,8 +31,9 @@ std::shared_ptr<DatabaseState> Session::database() const {
 }
 
 std::string Session::show(const SettingDeclaration& setting) const {
-  return setting.show(setting.scope == SettingScope::Database ? *database()->settings()
-                                                              : *settings());
+  const std::string value =
+      setting.show(setting.scope == SettingScope::Database ? *database()->settings() : *settings());
+  return setting.is_secret && !value.empty() ? "********" : value;
 }
 
 void Session::set(const SettingDeclaration& setting, std::string_view value) {

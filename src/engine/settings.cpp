@@ -137,6 +137,27 @@ constexpr SettingDeclaration declarations[] = {
     {"row_filter", "Whether scans decode columns only for rows that pass: auto, on or off.",
      assign_row_filter, [](const Settings& s) { return std::string(name_of(s.row_filter)); }},
 
+    {"s3_access_key_id", "The key for S3, in place of the AWS variables and profiles.",
+     [](Settings& s, Text value) { s.s3.access_key_id = value; },
+     [](const Settings& s) { return s.s3.access_key_id; }},
+
+    {"s3_endpoint", "The URL of an S3 server other than AWS.",
+     [](Settings& s, Text value) { s.s3.endpoint = value; },
+     [](const Settings& s) { return s.s3.endpoint; }},
+
+    {"s3_region", "The region of the S3 buckets.",
+     [](Settings& s, Text value) { s.s3.region = value; },
+     [](const Settings& s) { return s.s3.region; }},
+
+    {"s3_secret_access_key", "The secret of s3_access_key_id. It is never shown.",
+     [](Settings& s, Text value) { s.s3.secret_access_key = value; },
+     [](const Settings& s) { return s.s3.secret_access_key; }, SettingScope::Connection, false,
+     true},
+
+    {"s3_session_token", "The token of a temporary s3_access_key_id. It is never shown.",
+     [](Settings& s, Text value) { s.s3.session_token = value; },
+     [](const Settings& s) { return s.s3.session_token; }, SettingScope::Connection, false, true},
+
     {"statement_timeout", "Cancels a statement that takes longer; 0 for no limit.",
      [](Settings& s, Text value) { s.statement_timeout_nanoseconds = parse_duration(value); },
      [](const Settings& s) { return format_duration(s.statement_timeout_nanoseconds); }},

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "optimize/optimizer.h"
+#include "storage/s3/s3_settings.h"
 #include "storage/scan/row_filter.h"
 
 namespace trawl {
@@ -28,6 +29,7 @@ struct Settings {
   std::string timezone = "UTC";
   RowFilter row_filter = RowFilter::Auto;
   OptimizerOptions optimizer;
+  S3Settings s3;
   bool verify_plans = false;
 
   size_t cache_bytes() const { return cache_size.value_or(memory_limit / 4); }
@@ -48,6 +50,8 @@ struct SettingDeclaration {
   SettingScope scope = SettingScope::Connection;
   // RESET ALL passes over it.
   bool is_restriction = false;
+  // SHOW tells only whether it is set.
+  bool is_secret = false;
 };
 
 std::span<const SettingDeclaration> setting_declarations();

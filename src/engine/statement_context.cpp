@@ -49,7 +49,8 @@ StatementContext::StatementContext(Session& session, Watch& watch,
              .threads = settings_->threads,
              .batch_size = settings_->batch_size,
              .timezone = settings_->timezone,
-             .start_time = microseconds_since_1970()} {
+             .start_time = microseconds_since_1970(),
+             .s3 = {settings_, &settings_->s3}} {
   // Operators size their work by it.
   query_.memory->set_limit(database_->memory()->limit());
   query_.cancellation->set_timeout(0);

@@ -110,6 +110,17 @@ std::string read_plain_value(TokenStream& tokens) {
   return sign + tokens.take().value;
 }
 
+// `(a, b)` means the same as 'a,b'.
+std::string read_value_list(TokenStream& tokens) {
+  tokens.expect("(");
+  std::string values = read_plain_value(tokens);
+  while (tokens.accept(",")) {
+    values += ',' + read_plain_value(tokens);
+  }
+  tokens.expect(")");
+  return values;
+}
+
 Name read_folded_name(TokenStream& tokens) {
   Name name = tokens.take_label();
   name.text = fold_name(name.text);
@@ -122,7 +133,7 @@ std::vector<Option> read_options(TokenStream& tokens) {
   do {
     Option option{read_folded_name(tokens), "true"};
     if (tokens.accept("=") || tokens.accept("=>") || !tokens.at_any({",", ")"})) {
-      option.value = read_plain_value(tokens);
+      option.value = tokens.at("(") ? read_value_list(tokens) : read_plain_value(tokens);
     }
     options.push_back(std::move(option));
   } while (tokens.accept(","));

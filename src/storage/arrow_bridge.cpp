@@ -1,8 +1,15 @@
 #include "storage/arrow_bridge.h"
 
 #include <arrow/buffer.h>
+#include <arrow/c/bridge.h>
+#include <arrow/util/compression.h>
+#include <arrow/util/future.h>
 
 #include <algorithm>
+
+#include "column/arrow_export.h"
+#include "column/arrow_handle.h"
+#include "column/arrow_schema.h"
 
 namespace trawl {
 namespace {
@@ -55,6 +62,14 @@ class ArrowInput final : public arrow::io::RandomAccessFile {
                           arrow::AllocateBuffer(available(wanted)));
     ARROW_RETURN_NOT_OK(Read(buffer->size(), buffer->mutable_data()));
     return buffer;
+  }
+
+  // By default this would start Arrow's threads.
+  using RandomAccessFile::ReadAsync;
+  arrow::Future<std::shared_ptr<arrow::Buffer>> ReadAsync(const arrow::io::IOContext& /*context*/,
+                                                          int64_t position, int64_t size,
+                                                          bool allow_short_read) override {
+    return ReadAt(position, size, allow_short_read);
   }
 
  private:
@@ -112,6 +127,35 @@ std::shared_ptr<arrow::io::RandomAccessFile> as_arrow_input(const InputFile& fil
 
 std::shared_ptr<arrow::io::OutputStream> as_arrow_output(OutputFile& file) {
   return std::make_shared<ArrowOutput>(file);
+}
+
+std::shared_ptr<arrow::Schema> to_arrow_schema(const Schema& schema) {
+  ArrowHandle<ArrowSchema> exported;
+  export_schema(schema, exported.get());
+  return value_or_throw(arrow::ImportSchema(exported.get()), sqlstate::feature_not_supported);
+}
+
+std::shared_ptr<arrow::RecordBatch> to_arrow_batch(const Batch& batch,
+                                                   const std::shared_ptr<arrow::Schema>& schema) {
+  ArrowHandle<ArrowArray> exported;
+  static_cast<void>(export_batch(batch, exported.get()));
+  return value_or_throw(arrow::ImportRecordBatch(exported.get(), schema), sqlstate::data_exception);
+}
+
+std::unique_ptr<arrow::util::Codec> make_codec(arrow::Compression::type type,
+                                               std::optional<int> level) {
+  using arrow::util::Codec;
+  if (level) {
+    const auto least = Codec::MinimumCompressionLevel(type);
+    const auto greatest = Codec::MaximumCompressionLevel(type);
+    if (!least.ok() || !greatest.ok() || *level < *least || *level > *greatest) {
+      throw error(sqlstate::invalid_parameter_value, "compression \"{}\" has no level {}",
+                  Codec::GetCodecAsString(type), *level);
+    }
+  }
+  return value_or_throw(
+      Codec::Create(type, level.value_or(arrow::util::kUseDefaultCompressionLevel)),
+      sqlstate::feature_not_supported);
 }
 
 }  // namespace trawl

@@ -4,14 +4,18 @@
 
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
+#include <arrow/type_fwd.h>
+#include <arrow/util/type_fwd.h>
 
 #include <exception>
 #include <memory>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "column/vector.h"
 
 namespace trawl {
 
@@ -43,5 +47,14 @@ decltype(auto) translating_exceptions(SqlState state, const Action& action) {
 std::shared_ptr<arrow::io::RandomAccessFile> as_arrow_input(const InputFile& file,
                                                             uint64_t& bytes_read);
 std::shared_ptr<arrow::io::OutputStream> as_arrow_output(OutputFile& file);
+
+std::shared_ptr<arrow::Schema> to_arrow_schema(const Schema& schema);
+// The first rows, as for export_batch().
+std::shared_ptr<arrow::RecordBatch> to_arrow_batch(const Batch& batch,
+                                                   const std::shared_ptr<arrow::Schema>& schema);
+
+// Null for no compression. Throws invalid_parameter_value for a level that the codec lacks.
+std::unique_ptr<arrow::util::Codec> make_codec(arrow::Compression::type type,
+                                               std::optional<int> level);
 
 }  // namespace trawl

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "expr/evaluator.h"
-#include "storage/file_system.h"
 
 namespace trawl {
 namespace {
@@ -26,9 +25,9 @@ Evaluator casts_to_text(const Schema& schema, const QueryContext& context) {
 
 class CsvWriter final : public TableWriter {
  public:
-  CsvWriter(const std::string& path, const Schema& schema, const CsvWriteOptions& options,
+  CsvWriter(std::unique_ptr<OutputFile> file, const Schema& schema, const CsvWriteOptions& options,
             const QueryContext& context)
-      : options_(options), to_text_(casts_to_text(schema, context)), file_(create_file(path)) {
+      : options_(options), to_text_(casts_to_text(schema, context)), file_(std::move(file)) {
     for (const char special : std::string(reserved) + options.delimiter) {
       needs_quotes_[static_cast<uint8_t>(special)] = true;
     }
@@ -98,7 +97,7 @@ class CsvWriter final : public TableWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> make_csv_writer(const std::string& path, const Schema& schema,
+std::unique_ptr<TableWriter> make_csv_writer(std::unique_ptr<OutputFile> file, const Schema& schema,
                                              const CsvWriteOptions& options,
                                              const QueryContext& context) {
   if (options.delimiter.size() != 1 || options.delimiter.find_first_of(reserved) == 0) {
@@ -110,7 +109,7 @@ std::unique_ptr<TableWriter> make_csv_writer(const std::string& path, const Sche
     throw error(sqlstate::invalid_parameter_value,
                 "the text for NULL cannot hold the delimiter, a quote or a line break");
   }
-  return std::make_unique<CsvWriter>(path, schema, options, context);
+  return std::make_unique<CsvWriter>(std::move(file), schema, options, context);
 }
 
 }  // namespace trawl

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "base/file.h"
 #include "base/query_context.h"
 #include "storage/table_writer.h"
 
@@ -17,7 +18,7 @@ struct CsvWriteOptions {
 };
 
 // Values are written as their casts to TEXT. Throws invalid_parameter_value for a bad option.
-std::unique_ptr<TableWriter> make_csv_writer(const std::string& path, const Schema& schema,
+std::unique_ptr<TableWriter> make_csv_writer(std::unique_ptr<OutputFile> file, const Schema& schema,
                                              const CsvWriteOptions& options,
                                              const QueryContext& context);
 

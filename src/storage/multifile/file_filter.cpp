@@ -53,7 +53,9 @@ std::optional<std::vector<bool>> FileFilter::judge(const FileLayout& file) {
 // Empty unless the constants alone decide.
 std::optional<bool> FileFilter::evaluate(size_t filter, const FileLayout& file) {
   Test& test = tests_[filter];
-  const auto value_at = [&](size_t column) { return file.constant(request_.columns[column].field); };
+  const auto value_at = [&](size_t column) {
+    return file.constant(request_.columns[column].field);
+  };
   if (request_.filters[filter].is_volatile() || !std::ranges::all_of(test.columns, value_at)) {
     return std::nullopt;
   }
@@ -82,6 +84,21 @@ bool may_pass_runtime_filters(const ScanRequest& request, const FileLayout& file
     return value == nullptr ||
            test.filter->select(Vector::constant(*value, 1), Array<Row>(1).data()) > 0;
   });
+}
+
+std::vector<bool> filtered_columns(const ScanRequest& request) {
+  std::vector<size_t> positions;
+  for (const Expr& filter : request.filters) {
+    collect_columns(filter, request, positions);
+  }
+  for (const ScanRequest::ColumnFilter& test : request.runtime_filters) {
+    positions.push_back(position_of(request, test.column));
+  }
+  std::vector<bool> is_filtered(request.columns.size());
+  for (const size_t position : positions) {
+    is_filtered[position] = true;
+  }
+  return is_filtered;
 }
 
 ValueRange range_of_constant(const Value& value) {

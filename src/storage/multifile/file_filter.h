@@ -10,7 +10,8 @@
 
 namespace trawl {
 
-// Belongs to one thread. It never raises for a filter that fails: the scan does, if a row gets there.
+// Belongs to one thread. It never raises for a filter that fails: the scan does, if a row gets
+// there.
 class FileFilter {
  public:
   // Both arguments outlive the filter.
@@ -36,6 +37,9 @@ class FileFilter {
 
 // Thread-safe. Ask when the file's turn has come, since these filters grow stricter.
 bool may_pass_runtime_filters(const ScanRequest& request, const FileLayout& file);
+
+// For each of the request's columns, whether a filter of either kind names it.
+std::vector<bool> filtered_columns(const ScanRequest& request);
 
 ValueRange range_of_constant(const Value& value);
 

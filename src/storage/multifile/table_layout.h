@@ -15,6 +15,8 @@ namespace trawl {
 
 // `_file`, `_pos` and `_row_offset`.
 enum class HiddenColumn : uint8_t { File, Position, RowOffset };
+inline constexpr HiddenColumn all_hidden_columns[] = {HiddenColumn::File, HiddenColumn::Position,
+                                                      HiddenColumn::RowOffset};
 
 struct TableLayout {
   // The stored fields, those that only folders give, and then the hidden ones.

@@ -110,7 +110,7 @@ bool is_countable(const Type& type) {
 
 }  // namespace
 
-DictionarySample sample_dictionaries(const FileSet& set) {
+DictionarySample sample_dictionaries(const FileSet& set, const QueryContext& query) {
   DictionarySample sample;
   int64_t largest = 0;
   for (size_t file = 0; file < set.files.size(); ++file) {
@@ -122,11 +122,11 @@ DictionarySample sample_dictionaries(const FileSet& set) {
       }
     }
   }
-  if (largest == 0) {
+  if (largest == 0 || is_remote(set.files[sample.file].footer->identity().path)) {
     return sample;
   }
   const TableFile& file = set.files[sample.file];
-  const auto input = reopen_file(file.footer->identity());
+  const auto input = reopen_file(file.footer->identity(), query);
   ReadCounters counters;
   const ReadContext context{*input, nullptr, counters};
   sample.sizes.resize(std::min(file.columns.size(), most_sampled_fields));

@@ -16,8 +16,8 @@ struct DictionarySample {
   std::vector<std::optional<uint32_t>> sizes;
 };
 
-// Reads two page headers per column.
-DictionarySample sample_dictionaries(const FileSet& set);
+// Reads two page headers per column, unless each would be a request to S3.
+DictionarySample sample_dictionaries(const FileSet& set, const QueryContext& query);
 
 ColumnStatistics estimate_column(const FileSet& set, size_t field, const DictionarySample& sample);
 

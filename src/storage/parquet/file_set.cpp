@@ -13,9 +13,7 @@ FileSet unite_files(const FileList& list, std::vector<std::shared_ptr<const Foot
     }
     return fields;
   };
-  constexpr HiddenColumn hidden[] = {HiddenColumn::File, HiddenColumn::Position,
-                                     HiddenColumn::RowOffset};
-  UnitedFiles united = trawl::unite_files(list, columns_of, hidden, context);
+  UnitedFiles united = trawl::unite_files(list, columns_of, all_hidden_columns, context);
   FileSet set{std::move(united.table)};
   set.schema.metadata = footers.front()->schema().metadata;
   for (size_t i = 0; i < footers.size(); ++i) {

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "storage/file_system.h"
 #include "storage/multifile/file_filter.h"
 #include "storage/parquet/row_group_supplier.h"
 #include "storage/scan/filter_steps.h"
@@ -111,11 +112,13 @@ class ParquetScan final : public BatchSource {
   }
 
   // Only a flat column can be entered in the middle without decoding what lies before.
+  // From S3 each part would fetch the whole chunks.
   bool can_split(const Morsel& morsel) const {
-    return std::ranges::all_of(request_.columns, [&](const ScanRequest::Column& column) {
-      const FileColumn* stored = morsel.file->columns[column.field];
-      return stored == nullptr || stored->is_flat();
-    });
+    return !is_remote(morsel.file->footer->identity().path) &&
+           std::ranges::all_of(request_.columns, [&](const ScanRequest::Column& column) {
+             const FileColumn* stored = morsel.file->columns[column.field];
+             return stored == nullptr || stored->is_flat();
+           });
   }
 
   void split_large_morsels() {

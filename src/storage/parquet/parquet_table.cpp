@@ -15,11 +15,12 @@ namespace {
 
 class ParquetTable final : public TableSource {
  public:
-  ParquetTable(std::string description, pq::FileSet set, RowFilter row_filter)
+  ParquetTable(std::string description, pq::FileSet set, RowFilter row_filter,
+               const QueryContext& context)
       : description_(std::move(description)),
         set_(std::move(set)),
         row_filter_(row_filter),
-        sample_(pq::sample_dictionaries(set_)) {}
+        sample_(pq::sample_dictionaries(set_, context)) {}
 
   std::string describe() const override { return description_; }
   const Schema& schema() const override { return set_.schema; }
@@ -71,8 +72,9 @@ class ParquetTable final : public TableSource {
 };
 
 std::shared_ptr<const pq::Footer> read_footer(const std::string& path,
-                                              const ParquetReadOptions& options) {
-  const auto file = open_file(path);
+                                              const ParquetReadOptions& options,
+                                              const QueryContext& context) {
+  const auto file = open_file(path, context);
   // Cached footers have the default types.
   FooterCache* cache = options.int96_unit ? nullptr : options.footers;
   auto footer = cache != nullptr ? cache->find(file->identity()) : nullptr;
@@ -90,13 +92,13 @@ std::shared_ptr<const pq::Footer> read_footer(const std::string& path,
 TableSourcePtr open_parquet(FileList files, const ParquetReadOptions& options,
                             const QueryContext& context) {
   std::vector<std::shared_ptr<const pq::Footer>> footers(files.paths.size());
-  parallel_for(context, footers.size(), [&](size_t i) {
+  parallel_for(waiting_for(files.paths.front(), context), footers.size(), [&](size_t i) {
     context.cancellation->check();
-    footers[i] = read_footer(files.paths[i], options);
+    footers[i] = read_footer(files.paths[i], options, context);
   });
   pq::FileSet set = pq::unite_files(files, std::move(footers), context);
   return std::make_shared<ParquetTable>(std::move(files.description), std::move(set),
-                                        options.row_filter);
+                                        options.row_filter, context);
 }
 
 }  // namespace trawl

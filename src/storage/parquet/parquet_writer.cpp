@@ -1,25 +1,24 @@
 #include "storage/parquet/parquet_writer.h"
 
-#include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/compression.h>
+#include <arrow/util/key_value_metadata.h>
+#include <arrow/util/thread_pool.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/exception.h>
 
+#include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/names.h"
-#include "column/arrow_export.h"
-#include "column/arrow_handle.h"
-#include "column/arrow_schema.h"
+#include "base/scheduler.h"
+#include "column/hashing.h"
 #include "storage/arrow_bridge.h"
-#include "storage/file_system.h"
+#include "storage/parquet/written_file.h"
 
 namespace trawl {
 namespace {
-
-// A row group is held in memory until it is complete, so one of wide rows is ended early.
-constexpr size_t most_row_group_bytes = 256 << 20;
 
 arrow::Compression::type find_codec(const std::string& name) {
   static constexpr std::array<std::pair<std::string_view, arrow::Compression::type>, 7> codecs{{
@@ -40,26 +39,35 @@ arrow::Compression::type find_codec(const std::string& name) {
       .with_hint("Use snappy, zstd, gzip, lz4, brotli or uncompressed.");
 }
 
-std::shared_ptr<parquet::WriterProperties> make_properties(const ParquetWriteOptions& options) {
-  if (options.row_group_size < 1) {
-    throw error(sqlstate::invalid_parameter_value, "row_group_size must be at least 1");
-  }
+parquet::WriterProperties::Builder make_properties(const ParquetWriteOptions& options) {
+  check(options.row_group_rows > 0 && options.page_rows > 0, "row groups and pages have rows");
   const auto codec = find_codec(options.compression);
   parquet::WriterProperties::Builder builder;
+  // A page's size is only looked at after each write batch.
   builder.compression(codec)
-      ->max_row_group_length(options.row_group_size)
+      ->max_row_group_length(options.row_group_rows)
+      ->max_rows_per_page(options.page_rows)
+      ->data_pagesize(options.page_bytes)
+      ->write_batch_size(std::clamp<int64_t>(options.page_bytes / 256, 16, 4096))
       ->enable_write_page_index()
       ->enable_store_decimal_as_integer();
   if (const auto level = options.compression_level) {
-    const auto least = arrow::util::Codec::MinimumCompressionLevel(codec);
-    const auto greatest = arrow::util::Codec::MaximumCompressionLevel(codec);
-    if (!least.ok() || !greatest.ok() || *level < *least || *level > *greatest) {
-      throw error(sqlstate::invalid_parameter_value, "compression \"{}\" has no level {}",
-                  options.compression, *level);
-    }
+    make_codec(codec, level);
     builder.compression_level(*level);
   }
-  return builder.build();
+  return builder;
+}
+
+// A dictionary that saves nothing costs more time than all the rest of a column's encoding.
+bool is_mostly_distinct(const Vector& sample) {
+  constexpr size_t least_sample = 1024;
+  if (sample.size() < least_sample || sample.type().is_nested()) {
+    return false;
+  }
+  std::vector<uint64_t> hashes(sample.size());
+  hash_rows({&sample, 1}, sample.size(), hashes.data());
+  std::ranges::sort(hashes);
+  return std::ranges::unique(hashes).size() < sample.size() / 16;
 }
 
 void require_storable(const Type& type, const std::string& column) {
@@ -73,60 +81,156 @@ void require_storable(const Type& type, const std::string& column) {
   }
 }
 
-std::shared_ptr<arrow::Schema> to_arrow_schema(Schema schema) {
-  for (Field& field : schema.fields) {
-    require_storable(field.type, field.name);
-    // The ids belong to the files that the columns came from, and may clash here.
-    std::erase_if(field.metadata,
-                  [](const auto& entry) { return entry.first == "PARQUET:field_id"; });
+size_t count_fields(std::span<const Field> fields) {
+  size_t count = fields.size();
+  for (const Field& field : fields) {
+    const Type& type = field.type.id() == TypeId::Map ? field.type.element() : field.type;
+    count += type.is_nested() ? count_fields(type.fields()) : 0;
   }
-  ArrowHandle<ArrowSchema> exported;
-  export_schema(schema, exported.get());
-  return value_or_throw(arrow::ImportSchema(exported.get()), sqlstate::feature_not_supported);
+  return count;
 }
 
-class ParquetWriter final : public TableWriter {
+// Takes ids from the front of `ids`. Those that the fields have belong to the files that they came
+// from, and may clash here.
+arrow::FieldVector with_ids(const arrow::FieldVector& fields, std::span<const int32_t>& ids) {
+  const std::string key = "PARQUET:field_id";
+  arrow::FieldVector result;
+  for (const auto& field : fields) {
+    const auto metadata =
+        field->metadata() ? field->metadata()->Copy() : std::make_shared<arrow::KeyValueMetadata>();
+    static_cast<void>(metadata->Delete(key));
+    if (!ids.empty()) {
+      metadata->Append(key, std::to_string(ids.front()));
+      ids = ids.subspan(1);
+    }
+    std::shared_ptr<arrow::DataType> type = field->type();
+    if (type->id() == arrow::Type::MAP) {
+      const arrow::FieldVector entry = with_ids(type->field(0)->type()->fields(), ids);
+      type = std::make_shared<arrow::MapType>(entry[0], entry[1]);
+    } else if (type->id() == arrow::Type::STRUCT) {
+      type = arrow::struct_(with_ids(type->fields(), ids));
+    } else if (type->id() == arrow::Type::LIST) {
+      type = arrow::list(with_ids(type->fields(), ids)[0]);
+    } else if (type->id() == arrow::Type::FIXED_SIZE_LIST) {
+      type = arrow::fixed_size_list(with_ids(type->fields(), ids)[0],
+                                    static_cast<arrow::FixedSizeListType&>(*type).list_size());
+    }
+    result.push_back(arrow::field(field->name(), type, field->nullable(),
+                                  metadata->size() > 0 ? metadata : nullptr));
+  }
+  return result;
+}
+
+std::shared_ptr<arrow::Schema> file_schema(const Schema& schema, std::span<const int32_t> ids) {
+  for (const Field& field : schema.fields) {
+    require_storable(field.type, field.name);
+  }
+  check(ids.empty() || ids.size() == count_parquet_fields(schema), "every field has an id");
+  const auto plain = to_arrow_schema(schema);
+  return arrow::schema(with_ids(plain->fields(), ids), plain->metadata());
+}
+
+// For each batch, Arrow submits a task per column and then waits for them all. This runs them on
+// our scheduler when the last one arrives, the slowest first.
+class ColumnTasks final : public arrow::internal::Executor {
  public:
-  ParquetWriter(const std::string& path, const Schema& schema, const ParquetWriteOptions& options)
-      : schema_(to_arrow_schema(schema)), row_group_size_(options.row_group_size) {
-    const auto properties = make_properties(options);
-    const auto arrow_properties =
-        parquet::ArrowWriterProperties::Builder().store_schema()->set_use_threads(false)->build();
-    file_ = create_file(path);
-    run([&] {
-      return parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(),
-                                              as_arrow_output(*file_), properties, arrow_properties)
-          .Value(&writer_);
-    });
+  ColumnTasks(size_t columns, const QueryContext& context)
+      : context_(context), order_(columns), nanoseconds_(columns) {
+    std::iota(order_.begin(), order_.end(), 0);
   }
 
+  int GetCapacity() override { return static_cast<int>(context_.threads); }
+
+ private:
+  arrow::Status SpawnReal(arrow::internal::TaskHints /*hints*/,
+                          arrow::internal::FnOnce<void()> task, arrow::StopToken /*stop*/,
+                          StopCallback&& /*on_stop*/) override {
+    tasks_.push_back(std::move(task));
+    if (tasks_.size() == order_.size()) {
+      auto tasks = std::exchange(tasks_, {});
+      std::ranges::sort(order_, std::greater(), [&](size_t i) { return nanoseconds_[i]; });
+      parallel_for(context_, tasks.size(), [&](size_t i) {
+        const int64_t start = monotonic_nanoseconds();
+        std::move(tasks[order_[i]])();
+        nanoseconds_[order_[i]] += monotonic_nanoseconds() - start;
+      });
+    }
+    return arrow::Status::OK();
+  }
+
+  const QueryContext& context_;
+  std::vector<arrow::internal::FnOnce<void()>> tasks_;
+  std::vector<size_t> order_;
+  std::vector<int64_t> nanoseconds_;
+};
+
+class ArrowParquetWriter final : public ParquetWriter {
+ public:
+  ArrowParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema,
+                     const ParquetWriteOptions& options, const QueryContext& context)
+      : options_(options),
+        context_(context),
+        schema_(file_schema(schema, options.field_ids)),
+        properties_(make_properties(options)),
+        tasks_(schema.fields.size(), context),
+        file_(std::move(file)),
+        output_(as_arrow_output(*file_)) {}
+
   void write(const Batch& batch) override {
+    if (!writer_) {
+      open(batch);
+    }
+    const auto most_rows = static_cast<size_t>(options_.row_group_rows);
     for (size_t done = 0; done < batch.size;) {
-      if (group_rows_ == row_group_size_ || group_bytes_ >= most_row_group_bytes) {
+      if (group_rows_ == most_rows || group_bytes_ >= options_.row_group_bytes) {
         run([&] { return writer_->NewBufferedRowGroup(); });
         group_rows_ = 0;
         group_bytes_ = 0;
       }
-      const Batch part =
-          batch.slice(done, std::min(batch.size - done, row_group_size_ - group_rows_));
-      ArrowHandle<ArrowArray> exported;
-      const size_t count = export_batch(part, exported.get());
-      run([&] {
-        ARROW_ASSIGN_OR_RAISE(const auto rows, arrow::ImportRecordBatch(exported.get(), schema_));
-        return writer_->WriteRecordBatch(*rows);
-      });
-      done += count;
-      group_rows_ += count;
+      const Batch part = batch.slice(done, std::min(batch.size - done, most_rows - group_rows_));
+      const auto rows = to_arrow_batch(part, schema_);
+      run([&] { return writer_->WriteRecordBatch(*rows); });
+      done += rows->num_rows();
+      group_rows_ += rows->num_rows();
       group_bytes_ += part.byte_size();
     }
   }
 
   void commit() override {
+    if (!writer_) {
+      open({});
+    }
     run([&] { return writer_->Close(); });
     file_->commit();
   }
 
+  int64_t bytes_written() const override { return output_->Tell().ValueOr(0); }
+
+  WrittenParquetFile summary() const override {
+    WrittenParquetFile file = pq::summarize(*writer_->metadata());
+    file.size = bytes_written();
+    return file;
+  }
+
  private:
+  void open(const Batch& sample) {
+    for (size_t column = 0; column < sample.columns.size(); ++column) {
+      if (is_mostly_distinct(sample.columns[column])) {
+        properties_.disable_dictionary(schema_->field(static_cast<int>(column))->name());
+      }
+    }
+    const auto arrow_properties = parquet::ArrowWriterProperties::Builder()
+                                      .store_schema()
+                                      ->set_use_threads(context_.threads > 1)
+                                      ->set_executor(&tasks_)
+                                      ->build();
+    run([&] {
+      return parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), output_,
+                                              properties_.build(), arrow_properties)
+          .Value(&writer_);
+    });
+  }
+
   template <class Action>
   void run(const Action& action) {
     arrow::Status status;
@@ -144,9 +248,13 @@ class ParquetWriter final : public TableWriter {
     }
   }
 
+  ParquetWriteOptions options_;
+  const QueryContext& context_;
   std::shared_ptr<arrow::Schema> schema_;
-  size_t row_group_size_;
+  parquet::WriterProperties::Builder properties_;
+  ColumnTasks tasks_;
   std::unique_ptr<OutputFile> file_;
+  std::shared_ptr<arrow::io::OutputStream> output_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   size_t group_rows_ = 0;
   size_t group_bytes_ = 0;
@@ -154,10 +262,15 @@ class ParquetWriter final : public TableWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> make_parquet_writer(const std::string& path, const Schema& schema,
-                                                 const ParquetWriteOptions& options,
-                                                 const QueryContext& /*context*/) {
-  return std::make_unique<ParquetWriter>(path, schema, options);
+size_t count_parquet_fields(const Schema& schema) {
+  return count_fields(schema.fields);
+}
+
+std::unique_ptr<ParquetWriter> make_parquet_writer(std::unique_ptr<OutputFile> file,
+                                                   const Schema& schema,
+                                                   const ParquetWriteOptions& options,
+                                                   const QueryContext& context) {
+  return std::make_unique<ArrowParquetWriter>(std::move(file), schema, options, context);
 }
 
 }  // namespace trawl

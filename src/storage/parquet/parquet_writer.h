@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "base/file.h"
 #include "base/query_context.h"
 #include "storage/table_writer.h"
 
@@ -14,13 +16,50 @@ struct ParquetWriteOptions {
   // snappy, zstd, gzip, lz4, brotli, or uncompressed (also none), in any letter case.
   std::string compression = "snappy";
   std::optional<int> compression_level;
-  // In rows.
-  int64_t row_group_size = 131'072;
+  // A row group is held in memory until it is complete. It and a page end at either bound.
+  int64_t row_group_rows = 131'072;
+  size_t row_group_bytes = 256 << 20;
+  int64_t page_rows = 20'000;
+  int64_t page_bytes = 1 << 20;
+  // None, or one for each field: a column, then what it nests (a struct's fields, a list's element,
+  // a map's key and value), then the next column.
+  std::vector<int32_t> field_ids;
 };
 
-// Throws invalid_parameter_value for a bad option.
-std::unique_ptr<TableWriter> make_parquet_writer(const std::string& path, const Schema& schema,
-                                                 const ParquetWriteOptions& options,
-                                                 const QueryContext& context);
+// The length of a complete `field_ids`.
+size_t count_parquet_fields(const Schema& schema);
+
+struct WrittenParquetFile {
+  // A column with none below it.
+  struct Leaf {
+    std::optional<int32_t> field_id;
+    int64_t compressed_bytes = 0;
+    // NULLs included.
+    int64_t value_count = 0;
+    std::optional<int64_t> null_count;
+    // In Parquet's PLAIN encoding, without a length. They leave NaN out.
+    std::optional<std::pair<std::string, std::string>> bounds;
+  };
+
+  int64_t size = 0;
+  int64_t row_count = 0;
+  std::vector<int64_t> row_group_offsets;
+  std::vector<Leaf> leaves;
+};
+
+// Encodes and compresses the columns on all threads.
+class ParquetWriter : public TableWriter {
+ public:
+  // Of the row groups that are complete.
+  virtual int64_t bytes_written() const = 0;
+  // After commit().
+  virtual WrittenParquetFile summary() const = 0;
+};
+
+// Throws invalid_parameter_value for a bad option. The context outlives the writer.
+std::unique_ptr<ParquetWriter> make_parquet_writer(std::unique_ptr<OutputFile> file,
+                                                   const Schema& schema,
+                                                   const ParquetWriteOptions& options,
+                                                   const QueryContext& context);
 
 }  // namespace trawl

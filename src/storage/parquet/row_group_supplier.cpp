@@ -4,6 +4,7 @@
 #include "storage/multifile/file_filter.h"
 #include "storage/multifile/type_union.h"
 #include "storage/parquet/arrow_reader.h"
+#include "storage/read_ahead.h"
 #include "storage/scan/range_filter.h"
 
 namespace trawl::pq {
@@ -51,16 +52,40 @@ Vector RowGroupSupplier::read(size_t column, const RowSet& rows) {
     return Vector::nulls(type, rows.size);
   }
   if (!input_) {
-    input_ = reopen_file(file_.footer->identity());
+    input_ = reopen_file(file_.footer->identity(), context_);
     read_context_.emplace(ReadContext{*input_, context_.memory, counters_});
   }
   return naming_the_column(file_, *stored, [&] {
     if (!readers_[column]) {
+      announce_reads();
       readers_[column] = open(*stored);
     }
     Vector values = readers_[column]->read(rows);
     return stored->field.type == type ? std::move(values) : widen_vector(values, type, context_);
   });
+}
+
+// The filters' chunks come apart from the others, which are not fetched if no row passes.
+void RowGroupSupplier::announce_reads() {
+  const ReadAheadFile* remote = as_read_ahead(*input_);
+  if (remote == nullptr || std::exchange(has_announced_, true)) {
+    return;
+  }
+  const std::vector<bool> is_filtered = filtered_columns(request_);
+  for (const bool wants_filtered : {true, false}) {
+    std::vector<ByteRange> ranges;
+    for (size_t column = 0; column < request_.columns.size(); ++column) {
+      const FileColumn* stored = file_.columns[request_.columns[column].field];
+      if (stored == nullptr || is_filtered[column] != wants_filtered) {
+        continue;
+      }
+      for (const int leaf : stored->leaves) {
+        const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, leaf);
+        ranges.push_back({chunk.offset, chunk.size});
+      }
+    }
+    remote->expect_reads(ranges);
+  }
 }
 
 Vector RowGroupSupplier::read_positions(HiddenColumn column, const RowSet& rows) const {

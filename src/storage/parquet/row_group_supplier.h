@@ -22,6 +22,7 @@ class RowGroupSupplier final : public ColumnSupplier {
   double row_bytes(size_t column) const override;
 
  private:
+  void announce_reads();
   Vector read_positions(HiddenColumn column, const RowSet& rows) const;
   std::unique_ptr<ColumnReader> open(const FileColumn& column);
 
@@ -32,6 +33,7 @@ class RowGroupSupplier final : public ColumnSupplier {
   const QueryContext& context_;
   ReadCounters& counters_;
   std::shared_ptr<const InputFile> input_;
+  bool has_announced_ = false;
   std::optional<ReadContext> read_context_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;
 };

@@ -1,0 +1,80 @@
+// The record batches of one Arrow IPC file or stream, in order. Errors name the file.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/file.h"
+#include "column/arrow_import.h"
+
+namespace arrow {
+class Array;
+class RecordBatch;
+class RecordBatchReader;
+namespace ipc {
+class RecordBatchFileReader;
+}
+}  // namespace arrow
+
+namespace trawl {
+
+struct IpcFile {
+  FileIdentity identity;
+  // A struct of the columns.
+  ArrowLayout layout;
+  int64_t row_count = 0;
+};
+
+// Only a file's metadata is read, but all of a stream, which has no other way to count its rows.
+IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input);
+
+// Thread-safe. A column is validated when it is first read.
+class IpcBatch {
+ public:
+  IpcBatch(const IpcFile& file, const arrow::RecordBatch& batch, std::span<const int> columns);
+
+  size_t size() const { return size_; }
+  // `column` is one of those that the reader was made for.
+  Vector read(size_t column, size_t first, size_t count);
+
+ private:
+  struct Column {
+    std::shared_ptr<arrow::Array> array;
+    std::mutex mutex;
+    std::optional<ArrowColumn> imported;
+  };
+
+  const IpcFile& file_;
+  size_t size_;
+  std::vector<Column> columns_;
+};
+
+class IpcReader {
+ public:
+  // `columns` ascend, and there is at least one. `file` outlives the reader and its batches.
+  IpcReader(const IpcFile& file, std::shared_ptr<const InputFile> input, std::vector<int> columns);
+
+  // Null at the end.
+  std::shared_ptr<IpcBatch> next();
+  uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  friend IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input);
+
+  std::shared_ptr<arrow::RecordBatch> next_record_batch();
+
+  const IpcFile& file_;
+  std::shared_ptr<const InputFile> input_;
+  std::vector<int> columns_;
+  uint64_t bytes_read_ = 0;
+  // One of the two is set.
+  std::shared_ptr<arrow::ipc::RecordBatchFileReader> indexed_;
+  std::shared_ptr<arrow::RecordBatchReader> stream_;
+  int next_batch_ = 0;
+};
+
+}  // namespace trawl

@@ -1,0 +1,31 @@
+// Files and folders of the operating system.
+
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/file.h"
+
+namespace trawl::local {
+
+std::shared_ptr<const InputFile> open_file(const std::string& path);
+std::unique_ptr<OutputFile> create_file(const std::string& path);
+// It is no error if the file is gone already.
+void remove_file(const std::string& path);
+void move_file(const std::string& from, const std::string& to);
+
+bool is_folder(const std::string& path);
+// False if it was there already. Its parent must exist.
+bool create_folder(const std::string& path);
+void remove_folder_if_empty(const std::string& path) noexcept;
+
+// The folder that holds `path`, which may itself end with a slash.
+std::string parent_folder(const std::string& path);
+// Puts the names in a folder on disk.
+void sync_folder(const std::string& path);
+
+// A name that scans pass over, and that nobody else chooses.
+std::string draft_name();
+
+}  // namespace trawl::local

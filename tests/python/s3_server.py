@@ -1,0 +1,96 @@
+"""moto's S3 on loopback, behind a proxy that counts requests and injects failures."""
+
+import http.client
+import logging
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import boto3
+from moto.server import ThreadedMotoServer
+
+KEY = "made-up-key"
+SECRET = "made-up-secret"
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    authorization: str
+    size: int = 0
+
+
+class Relay(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def relay(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(self.command, self.path, self.headers.get("Authorization", ""))
+        self.server.requests.append(request)
+        fault = self.server.fault(request)
+        if isinstance(fault, tuple):
+            status, code, message = fault
+            error = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode()
+            self.reply(status, {"Content-Length": len(error)}, error)
+            return
+        self.close_connection = fault is not None
+        if fault == "drop":
+            return
+        upstream = http.client.HTTPConnection("127.0.0.1", self.server.upstream_port)
+        headers = {name: value for name, value in self.headers.items() if name != "Expect"}
+        upstream.request(self.command, self.path, body, headers)
+        response = upstream.getresponse()
+        content = response.read()
+        upstream.close()
+        request.size = len(content)
+        headers = {"Content-Length": len(content), **dict(response.getheaders())}
+        headers.pop("Connection", None)
+        self.reply(response.status, headers, content[: len(content) // 2 if fault else None])
+
+    def reply(self, status, headers, content):
+        self.send_response_only(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(content)
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay  # noqa: N815
+
+
+class S3Server(ThreadingHTTPServer):
+    """`fault(request)` gives None, "drop", "truncate", or an error's (status, code, message)."""
+
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Relay)
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        self.moto = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+        self.moto.start()
+        self.upstream_port = self.moto.get_host_and_port()[1]
+        self.endpoint = f"http://127.0.0.1:{self.server_port}"
+        # It goes around the proxy.
+        self.client = boto3.client(
+            "s3",
+            endpoint_url=f"http://127.0.0.1:{self.upstream_port}",
+            aws_access_key_id=KEY,
+            aws_secret_access_key=SECRET,
+            region_name="us-east-1",
+        )
+        self.reset()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def reset(self):
+        self.requests = []
+        self.fault = lambda request: None
+
+    def handle_error(self, request, client_address):
+        """Clients hang up when they are cancelled."""
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+        self.moto.stop()

@@ -1,0 +1,270 @@
+import io
+import itertools
+import os
+import threading
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from s3_server import KEY, SECRET, S3Server
+
+import trawl
+
+buckets = itertools.count()
+DENIED = (403, "AccessDenied", "Access Denied")
+
+
+@pytest.fixture(scope="module")
+def running_server():
+    """No test can reach any other server, or the keys of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("AWS_") or name.lower().endswith("_proxy"):
+                patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_CONFIG_FILE", os.devnull)
+        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        server = S3Server()
+        patch.setenv("AWS_ENDPOINT_URL", server.endpoint)
+        yield server
+        server.stop()
+
+
+@pytest.fixture(autouse=True)
+def server(running_server):
+    running_server.reset()
+    return running_server
+
+
+class Bucket:
+    def __init__(self, client):
+        self.client = client
+        self.name = f"bucket-{next(buckets)}"
+        client.create_bucket(Bucket=self.name)
+
+    def __str__(self):
+        return f"s3://{self.name}"
+
+    def put(self, key, columns, **options):
+        content = io.BytesIO()
+        pq.write_table(pa.table(columns), content, **options)
+        self.client.put_object(Bucket=self.name, Key=key, Body=content.getvalue())
+        return content.tell()
+
+    def get(self, key):
+        return self.client.get_object(Bucket=self.name, Key=key)["Body"].read()
+
+    def keys(self):
+        listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", [])
+        return [entry["Key"] for entry in listed if not entry["Key"].endswith("/")]
+
+
+@pytest.fixture
+def bucket(server):
+    return Bucket(server.client)
+
+
+def rows(db, sql):
+    return db.execute(sql).fetchall()
+
+
+def gets(server):
+    return [r for r in server.requests if r.method == "GET" and "list-type" not in r.path]
+
+
+@pytest.mark.parametrize(
+    ("location", "expected"),
+    [
+        ("/t/a.parquet", [1]),
+        ("/t", [1, 2, 3, 4]),
+        ("/t/", [1, 2, 3, 4]),
+        ("", [1, 2, 3, 4, 6]),
+        ("/t/*.parquet", [1, 2]),
+        ("/t/**/?.parquet", [1, 3, 4]),
+        ("/t/*/c.parquet", [3]),
+        ("/t/b [+%20ü].parquet", [2]),
+        ("/t/_*/*", [5]),
+        ("/t*", [1, 2, 3, 4, 6]),
+    ],
+)
+def test_locations(db, bucket, location, expected):
+    keys = ["t/a", "t/b [+%20ü]", "t/x/c", "t/x/y/d", "t/_temporary/e", "t2/f"]
+    for number, key in enumerate(keys, 1):
+        bucket.put(f"{key}.parquet", {"n": [number]})
+    assert rows(db, f"SELECT n FROM '{bucket}{location}'") == [(n,) for n in expected]
+
+
+def test_a_scan_fetches_its_chunks_in_few_requests(db, server, bucket):
+    random = np.random.default_rng(1)
+    columns = {f"c{i}": random.integers(0, 2**40, 200_000) for i in range(10)}
+    layout = {"row_group_size": 100_000, "data_page_size": 8192, "use_dictionary": False}
+    size = bucket.put("wide.parquet", columns, **layout)
+    total = int((columns["c1"] + columns["c2"] + columns["c8"]).sum())
+    assert rows(db, f"SELECT sum(c1 + c2 + c8) FROM '{bucket}/wide.parquet'") == [(total,)]
+    assert len(gets(server)) <= 1 + 2 * 2
+    assert sum(request.size for request in gets(server)) < 0.35 * size
+
+    server.reset()
+    assert rows(db, f"SELECT * FROM '{bucket}/wide.parquet' WHERE c5 % 2 = 3") == []
+    assert sum(request.size for request in gets(server)) < 0.15 * size
+
+
+def test_excluded_partitions_give_their_footers_only(db, server, bucket):
+    for day in range(3):
+        bucket.put(f"t/day={day}/f.parquet", {"n": [day * 10]})
+    assert rows(db, f"SELECT count(*) FROM '{bucket}/t'") == [(3,)]
+    server.reset()
+    assert rows(db, f"SELECT n FROM '{bucket}/t' WHERE day = 1") == [(10,)]
+    assert {request.path.split("/")[3].replace("%3D", "=") for request in gets(server)} == {"day=1"}
+
+
+@pytest.mark.parametrize(
+    "fault", [(503, "SlowDown", "slow"), (500, "InternalError", "oops"), "drop", "truncate"]
+)
+def test_passing_failures_are_retried(db, server, bucket, fault):
+    bucket.put("t/a.parquet", {"n": range(50_000)})
+    calls = itertools.count()
+    server.fault = lambda request: fault if next(calls) % 2 == 0 else None
+    assert rows(db, f"SELECT sum(n) FROM '{bucket}/t/'") == [(sum(range(50_000)),)]
+    db.execute(f"COPY (SELECT 7 AS n) TO '{bucket}/out.csv'")
+    assert bucket.get("out.csv") == b"n\n7\n"
+
+
+def test_retries_end(db, server, bucket):
+    bucket.put("a.parquet", {"n": [1]})
+    server.fault = lambda request: (503, "SlowDown", "later") if request.method == "GET" else None
+    with pytest.raises(trawl.Error, match=f"{bucket}/a.parquet.*later") as failure:
+        rows(db, f"SELECT n FROM '{bucket}/a.parquet'")
+    assert failure.value.sqlstate == "58030"
+    assert len(gets(server)) == 7
+
+
+def test_a_statement_stops_while_the_server_is_silent(db, server, bucket):
+    bucket.put("a.parquet", {"n": [1]})
+    released = threading.Event()
+
+    def hold(request):
+        db.interrupt()
+        released.wait(60)
+        return "drop"
+
+    server.fault = hold
+    with pytest.raises(trawl.Error) as failure:
+        rows(db, f"SELECT n FROM '{bucket}/a.parquet'")
+    released.set()
+    assert (failure.value.sqlstate, len(server.requests)) == ("57014", 1)
+
+
+def test_a_replaced_object_is_noticed(db, server, bucket):
+    query = f"SELECT n FROM '{bucket}/a.parquet'"
+    assert bucket.put("a.parquet", {"n": [1]}) == bucket.put("a.parquet", {"n": [2]})
+    assert rows(db, query) == [(2,)]
+    bucket.put("a.parquet", {"n": [3]})
+    assert rows(db, query) == [(3,)]
+
+    def replace(request):
+        if request.method == "GET":
+            bucket.put("a.parquet", {"n": [5]})
+
+    bucket.put("a.parquet", {"n": [4]})
+    server.fault = replace
+    with pytest.raises(trawl.Error, match="changed while it was being read") as failure:
+        rows(db, query)
+    assert failure.value.sqlstate == "40001"
+
+
+def test_errors_name_the_object_and_no_secret(db, server, bucket):
+    for path in [f"{bucket}/missing.parquet", "s3://no-such-bucket/a.parquet"]:
+        with pytest.raises(trawl.Error, match=path) as failure:
+            rows(db, f"FROM '{path}'")
+        assert failure.value.sqlstate == "58P01"
+    server.fault = lambda request: (403, "AccessDenied", f"you sent {SECRET}")
+    with pytest.raises(trawl.Error, match=f"{bucket}/t/.*you sent") as failure:
+        rows(db, f"FROM '{bucket}/t/'")
+    assert failure.value.sqlstate == "42501"
+    assert SECRET not in str(failure.value)
+
+
+def test_settings_and_profiles(server, bucket, monkeypatch, tmp_path, shell):
+    bucket.put("a.parquet", {"n": [1]})
+    query = f"SELECT n FROM '{bucket}/a.parquet'"
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.upstream_port}")
+    keys = {"s3_access_key_id": "set-key", "s3_secret_access_key": "set-secret"}
+    with trawl.connect(s3_endpoint=server.endpoint, s3_region="eu-west-3", **keys) as db:
+        db.execute("RESET s3_secret_access_key")
+        assert rows(db, query) == [(1,)]
+        assert "set-secret" not in str(rows(db, "SHOW ALL"))
+    assert "set-key/" in server.requests[-1].authorization
+    assert "/eu-west-3/" in server.requests[-1].authorization
+
+    (tmp_path / "keys").write_text("[work]\naws_access_key_id=work-key\naws_secret_access_key=x\n")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", server.endpoint)
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "keys"))
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    done = shell("--format", "csv", "-c", query)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "n\n1\n", "")
+    assert "work-key/" in server.requests[-1].authorization
+
+
+LARGE = "SELECT i, md5(i::TEXT) AS h, 1 / (i - {}) AS q FROM range(400000) AS r(i)"
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.arrow", "a.arrows"])
+def test_copy_in_several_parts(db, bucket, name):
+    db.execute(f"COPY ({LARGE.format(-1)}) TO '{bucket}/{name}'")
+    assert len(bucket.get(name)) > 10 << 20
+    query = f"SELECT count(*), sum(i) FROM '{bucket}/{name}' WHERE h = md5(i::TEXT)"
+    assert rows(db, query) == [(400_000, sum(range(400_000)))]
+
+
+def test_a_failed_copy_leaves_the_old_object(db, server, bucket):
+    bucket.put("a", {"n": [1]})
+    before = bucket.get("a")
+    with pytest.raises(trawl.Error, match="division by zero"):
+        db.execute(f"COPY ({LARGE.format(399_999)}) TO '{bucket}/a' (FORMAT csv)")
+    assert bucket.client.list_multipart_uploads(Bucket=bucket.name).get("Uploads", []) == []
+    server.fault = lambda request: DENIED if request.method == "DELETE" else None
+    with pytest.raises(trawl.Error, match="division by zero"):
+        db.execute(f"COPY ({LARGE.format(399_999)}) TO '{bucket}/a' (FORMAT csv)")
+    server.fault = lambda request: DENIED if "partNumber=2" in request.path else None
+    with pytest.raises(trawl.Error, match="Access Denied"):
+        db.execute(f"COPY ({LARGE.format(-1)}) TO '{bucket}/a' (FORMAT csv)")
+    assert bucket.get("a") == before
+
+
+def test_partitioned_copy(db, server, bucket):
+    copy = f"COPY (SELECT i % 3 AS k, i FROM range({{}}) AS r(i)) TO '{bucket}/t' (PARTITION_BY k{{}})"
+    db.execute(copy.format(9, ""))
+    with pytest.raises(trawl.Error, match="not empty"):
+        db.execute(copy.format(9, ""))
+    before = bucket.keys()
+    server.fault = lambda r: DENIED if r.method == "PUT" and "2/part" in r.path else None
+    with pytest.raises(trawl.Error, match="Access Denied"):
+        db.execute(copy.format(9, ", OVERWRITE"))
+    assert bucket.keys() == before
+    server.reset()
+    db.execute(copy.format(2, ", OVERWRITE"))
+    assert rows(db, f"SELECT k, i FROM '{bucket}/t'") == [(0, 0), (1, 1)]
+
+
+@pytest.mark.parametrize("order", ["ours", "ours; theirs", "theirs; ours"])
+def test_the_process_ends_cleanly_beside_pyarrow(bucket, server, python, order):
+    bucket.put("a.parquet", {"n": [1]})
+    steps = {
+        "ours": f"print(trawl.connect().execute(\"FROM '{bucket}/a.parquet'\").fetchall())",
+        "theirs": "import pyarrow.fs as fs; "
+        f"fs.S3FileSystem(endpoint_override='{server.endpoint}', region='us-east-1')"
+        f".get_file_info('{bucket.name}/a.parquet')",
+    }
+    program = "; ".join(["import trawl", *(steps[step] for step in order.split("; "))])
+    assert python(program) == "[(1,)]\n"
+
+
+def test_nothing_is_loaded_for_local_files(python):
+    program = "import trawl; trawl.connect().execute('SELECT 1'); print(open('/proc/self/maps').read())"
+    assert "libarrow_s3" not in python(program)
