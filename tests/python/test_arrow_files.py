@@ -41,7 +41,9 @@ def test_reading(db, tmp_path, name, opener, compression):
 
 
 def test_a_large_batch_from_polars(db, tmp_path):
-    pl.DataFrame({"n": range(200_000)}).with_columns(s=pl.col("n").cast(str)).write_ipc(tmp_path / "t")
+    pl.DataFrame({"n": range(200_000)}).with_columns(s=pl.col("n").cast(str)).write_ipc(
+        tmp_path / "t"
+    )
     query = f"SELECT count(*) FROM '{tmp_path}' WHERE s = n::TEXT AND n = _row_offset"
     assert rows(db, query) == [(200_000,)]
 

@@ -91,11 +91,19 @@ def test_filters_skip_files_without_reading_their_data(db, tmp_path):
             with path.open("r+b") as file:
                 file.write(b"PAR1" + b"\xff" * 60)
     table = f"'{tmp_path}'"
-    for condition in ["k IN (2, 5)", "k % 3 = 2", "_file ~ 'k=[25]/'", "k > 1 AND 6 / k IN (1, 3) AND k <> 4"]:
+    for condition in [
+        "k IN (2, 5)",
+        "k % 3 = 2",
+        "_file ~ 'k=[25]/'",
+        "k > 1 AND 6 / k IN (1, 3) AND k <> 4",
+    ]:
         query = f"SELECT n, _row_offset FROM {table} WHERE {condition}"
         assert rows(db, query) == [(2, 4), (12, 5), (5, 10), (15, 11)]
         assert files_skipped(db, query) == 4
-    assert rows(db, f"SELECT n FROM {table} WHERE k = 2 AND n < 9 OR k = 5 AND n > 9") == [(2,), (15,)]
+    assert rows(db, f"SELECT n FROM {table} WHERE k = 2 AND n < 9 OR k = 5 AND n > 9") == [
+        (2,),
+        (15,),
+    ]
     join = f"SELECT sum(n) FROM {table} JOIN (VALUES (2::BIGINT), (5)) AS v(key) ON k = key"
     assert (rows(db, join), files_skipped(db, join)) == ([(34,)], 4)
 
@@ -124,7 +132,18 @@ def tree(folder):
 
 
 def test_copy_keeps_any_value_inside_the_folder(db, tmp_path):
-    keys = ["../../up", "/abs", "..", "", None, "a=b", "%41", "*", "x\ny", "__HIVE_DEFAULT_PARTITION__"]
+    keys = [
+        "../../up",
+        "/abs",
+        "..",
+        "",
+        None,
+        "a=b",
+        "%41",
+        "*",
+        "x\ny",
+        "__HIVE_DEFAULT_PARTITION__",
+    ]
     table = pa.table({"n": range(len(keys)), ".k/": keys})
     db.register("t", table)
     target = tmp_path / "deep" / "out"
@@ -134,7 +153,9 @@ def test_copy_keeps_any_value_inside_the_folder(db, tmp_path):
 
 
 def test_pyarrow_reads_the_folders(db, tmp_path):
-    query = "SELECT i, (i % 3)::INT AS a, nullif('x y/' || i % 2, 'x y/0') AS b FROM range(99) AS r(i)"
+    query = (
+        "SELECT i, (i % 3)::INT AS a, nullif('x y/' || i % 2, 'x y/0') AS b FROM range(99) AS r(i)"
+    )
     db.execute(f"COPY ({query}) TO '{tmp_path}' (FORMAT parquet, PARTITION_BY (a, b))")
     written = ds.dataset(tmp_path, partitioning="hive").to_table().sort_by("i")
     assert written.to_pylist() == db.sql(query).to_arrow().to_pylist()
@@ -142,7 +163,9 @@ def test_pyarrow_reads_the_folders(db, tmp_path):
 
 def test_an_existing_folder(db, tmp_path):
     def copy(values, option=""):
-        db.execute(f"COPY (FROM (VALUES {values}) v(k, n)) TO '{tmp_path}' (PARTITION_BY k{option})")
+        db.execute(
+            f"COPY (FROM (VALUES {values}) v(k, n)) TO '{tmp_path}' (PARTITION_BY k{option})"
+        )
         return rows(db, f"SELECT k, n FROM '{tmp_path}'")
 
     copy("(1, 1), (2, 2)")
@@ -150,7 +173,9 @@ def test_an_existing_folder(db, tmp_path):
         copy("(1, 3)")
     assert copy("(1, 3)", ", APPEND") == [(1, 1), (1, 3), (2, 2)]
     assert copy("(1, 4), (3, 5)", ", OVERWRITE_PARTITIONS") == [(1, 4), (2, 2), (3, 5)]
-    db.execute(f"COPY (SELECT k, -n AS n FROM '{tmp_path}') TO '{tmp_path}' (PARTITION_BY k, OVERWRITE)")
+    db.execute(
+        f"COPY (SELECT k, -n AS n FROM '{tmp_path}') TO '{tmp_path}' (PARTITION_BY k, OVERWRITE)"
+    )
     assert rows(db, f"SELECT k, n FROM '{tmp_path}'") == [(1, -4), (2, -2), (3, -5)]
     (tmp_path / "notes.txt").write_text("kept")
     write(tmp_path / "other" / "f.parquet", n=[0])

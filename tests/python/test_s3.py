@@ -238,7 +238,9 @@ def test_a_failed_copy_leaves_the_old_object(db, server, bucket):
 
 
 def test_partitioned_copy(db, server, bucket):
-    copy = f"COPY (SELECT i % 3 AS k, i FROM range({{}}) AS r(i)) TO '{bucket}/t' (PARTITION_BY k{{}})"
+    copy = (
+        f"COPY (SELECT i % 3 AS k, i FROM range({{}}) AS r(i)) TO '{bucket}/t' (PARTITION_BY k{{}})"
+    )
     db.execute(copy.format(9, ""))
     with pytest.raises(trawl.Error, match="not empty"):
         db.execute(copy.format(9, ""))
@@ -266,5 +268,7 @@ def test_the_process_ends_cleanly_beside_pyarrow(bucket, server, python, order):
 
 
 def test_nothing_is_loaded_for_local_files(python):
-    program = "import trawl; trawl.connect().execute('SELECT 1'); print(open('/proc/self/maps').read())"
+    program = (
+        "import trawl; trawl.connect().execute('SELECT 1'); print(open('/proc/self/maps').read())"
+    )
     assert "libarrow_s3" not in python(program)
