@@ -2,6 +2,7 @@
 
 BUILD := build/dev
 JOBS ?= $(shell nproc)
+BENCHMARKS ?= tpch weblog
 BIN := .venv/bin
 CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*.c' '*.cpp')
 
@@ -27,7 +28,7 @@ test: build-all
 
 bench: build
 	@scripts/setup.sh test
-	$(BIN)/python -m bench.tpch $(ARGS)
+	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name $(ARGS) || exit; done
 
 lint: build-all  # the build records which headers each file reads, which keys clang-tidy's cache
 	@scripts/setup.sh lint

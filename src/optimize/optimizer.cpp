@@ -52,6 +52,7 @@ constexpr std::array passes = {
     Pass{"limit_pushdown", limit_pushdown},
     Pass{"top_k", top_k},
     Pass{"column_pruning", column_pruning, Scope::Joins},
+    Pass{"take", take},
     Pass{"fold_projections", fold_projections},
     Pass{"or_expansion", or_expansion, Scope::Joins},
     Pass{"build_side", build_side, Scope::Joins},
