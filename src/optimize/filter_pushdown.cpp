@@ -12,6 +12,7 @@
 
 #include <algorithm>
 
+#include "optimize/join_alternatives.h"
 #include "optimize/patterns.h"
 #include "optimize/rules.h"
 #include "plan/join_kind.h"
@@ -24,10 +25,10 @@ using Test = std::function<bool(const Expr&)>;
 
 Plan push(const Plan& plan, Conjuncts conjuncts);
 
-// Whether this is an equality between the two sides of a join within `plan`. Such a conjunct goes
-// down ahead of its guards, since holding it back would leave a cross product.
+// Whether this gives keys to a join within `plan`, as an equality or an OR of them. Such a conjunct
+// goes down ahead of its guards, since holding it back would leave a cross product.
 bool is_join_key(const Expr& conjunct, const Plan& plan) {
-  if (!is_equality(conjunct) || !uses_only(conjunct, plan.column_set())) {
+  if (!uses_only(conjunct, plan.column_set())) {
     return false;
   }
   for (const Plan& input : plan.inputs()) {
@@ -36,7 +37,9 @@ bool is_join_key(const Expr& conjunct, const Plan& plan) {
     }
   }
   const plan::Join* join = join_of(plan);
-  return join != nullptr && join->kind == JoinKind::Inner;
+  return join != nullptr && join->kind == JoinKind::Inner &&
+         (is_equality(conjunct) ||
+          implies_keys(conjunct, plan.input(0).column_set(), plan.input(1).column_set()));
 }
 
 // Removes and returns the conjuncts that may go into `target`. Of those that stay, the ones for

@@ -103,27 +103,44 @@ class StrategyChooser {
   }
 
   void add_alternatives(const std::vector<Expr>& alternatives) {
-    bool complete = true;
     for (const Expr& alternative : alternatives) {
-      std::vector<JoinComparison> comparisons;
-      for (const Expr& conjunct : split_conjuncts(alternative)) {
-        if (const auto comparison = as_join_comparison(conjunct, left_, right_)) {
-          comparisons.push_back(*comparison);
-        } else {
-          complete = false;
-        }
-      }
-      if (comparisons.empty()) {
+      std::optional<std::vector<JoinComparison>> comparisons = as_comparisons(alternative);
+      if (!comparisons) {
         strategy_.alternatives.clear();
         return;
       }
-      strategy_.alternatives.push_back(std::move(comparisons));
+      strategy_.alternatives.push_back(std::move(*comparisons));
     }
-    if (complete && !alternatives.empty()) {
-      std::erase_if(strategy_.residual, [&](const Expr& condition) {
-        return !condition.can_fail() && split_disjuncts(condition) == alternatives;
-      });
+    std::erase_if(strategy_.residual, [&](const Expr& condition) {
+      return !condition.can_fail() && split_disjuncts(condition) == alternatives;
+    });
+  }
+
+  // The tests of one input become a key that is true or NULL, and is constant in the other input.
+  std::optional<std::vector<JoinComparison>> as_comparisons(const Expr& alternative) const {
+    std::vector<JoinComparison> comparisons;
+    std::vector<Expr> left_tests;
+    std::vector<Expr> right_tests;
+    for (const Expr& conjunct : split_conjuncts(alternative)) {
+      if (const auto comparison = as_join_comparison(conjunct, left_, right_)) {
+        comparisons.push_back(*comparison);
+      } else if (depends_only_on(conjunct, left_)) {
+        left_tests.push_back(conjunct);
+      } else if (depends_only_on(conjunct, right_)) {
+        right_tests.push_back(conjunct);
+      } else {
+        return std::nullopt;
+      }
     }
+    const Expr yes = make_boolean(true);
+    const Expr null = make_literal(Value::null(TypeId::Boolean));
+    if (!left_tests.empty()) {
+      comparisons.push_back({make_or({make_and(left_tests), null}), CompareOp::Equal, yes});
+    }
+    if (!right_tests.empty()) {
+      comparisons.push_back({yes, CompareOp::Equal, make_or({make_and(right_tests), null})});
+    }
+    return comparisons;
   }
 
   JoinAlgorithm algorithm() const {

@@ -67,7 +67,7 @@ std::optional<IntegerSpan> integer_span(const Vector& column, const QueryContext
     return span_of<int32_t>(column, context);
   }
   if (type == PhysicalType::Bool) {
-    return IntegerSpan{0, 2};
+    return span_of<uint8_t>(column, context);
   }
   return std::nullopt;
 }

@@ -86,7 +86,7 @@ Stream lower(const Plan& plan, const Demand& demand, Lowering& lowering) {
   const auto table = std::make_shared<JoinTable>(layout, std::move(rows), context);
   if (!stream.pipelines.empty()) {
     // Indexed here, where all threads are free to help.
-    const std::vector<const Search*>& searches = table->searches(0);
+    const std::vector<const Search*>& searches = table->searches({});
     if (lowering.is_profiled() && !searches.empty()) {
       lowering.note("index", describe(searches));
     }

@@ -10,7 +10,7 @@
 namespace trawl::join {
 namespace {
 
-enum class OnFailure : uint8_t { Raise, GiveNull };
+enum class OnFailure : uint8_t { Raise, Flag };
 
 // Gathers the columns that one input must deliver.
 class SideBuilder {
@@ -27,7 +27,7 @@ class SideBuilder {
     if (!operand.can_fail()) {
       return add(values_, operand);
     }
-    if (on_failure == OnFailure::GiveNull) {
+    if (on_failure == OnFailure::Flag) {
       add_columns(referenced_columns(operand));
       return add(tentative_values_, operand);
     }
@@ -37,6 +37,13 @@ class SideBuilder {
     const Expr null = make_literal(Value::null(operand.type()));
     return add(values_, make_case({make_and(filters_), operand, null}));
   }
+
+  // For a tentative operand.
+  ColumnId failure_flag(const JoinComparison& comparison) {
+    return add(failure_flags_, comparison.operand(side_));
+  }
+
+  ColumnId add_true() { return add(values_, make_boolean(true)); }
 
   // Adds those of `columns` that are this input's.
   void add_columns(const ColumnSet& columns) {
@@ -53,18 +60,22 @@ class SideBuilder {
     if (!filters_.empty()) {
       layout.eligible = add(values_, make_and(filters_));
     }
-    const auto place = [&](const std::vector<Entry>& entries, std::vector<Expr>& values) {
-      for (const auto& [id, value] : entries) {
-        if (output.contains(id)) {
-          layout.outputs.push_back(layout.ids.size());
-        }
-        values.push_back(value);
-        layout.ids.push_back(id);
-        layout.types.push_back(value.type());
+    const auto place = [&](ColumnId id, const Type& type) {
+      if (output.contains(id)) {
+        layout.outputs.push_back(layout.ids.size());
       }
+      layout.ids.push_back(id);
+      layout.types.push_back(type);
     };
-    place(values_, layout.values);
-    place(tentative_values_, layout.tentative_values);
+    for (const auto& [id, value] : values_) {
+      layout.values.push_back(value);
+      place(id, value.type());
+    }
+    for (const auto& [id, value] : tentative_values_) {
+      layout.tentative_values.push_back(value);
+      place(id, value.type());
+      place(add(failure_flags_, value), TypeId::Boolean);
+    }
     return layout;
   }
 
@@ -92,6 +103,59 @@ class SideBuilder {
   uint32_t next_id_;
   std::vector<Entry> values_;
   std::vector<Entry> tentative_values_;
+  std::vector<Entry> failure_flags_;
+};
+
+// Turns comparisons of expressions into comparisons of the two sides' columns.
+class ComparisonBuilder {
+ public:
+  ComparisonBuilder(SideBuilder& build, SideBuilder& probe, JoinSide build_side)
+      : build_(build), probe_(probe), build_side_(build_side) {}
+
+  void add(std::span<const JoinComparison> comparisons, OnFailure on_failure,
+           std::vector<Comparison>& target) {
+    for (const JoinComparison& comparison : comparisons) {
+      const CompareOp op = build_side_ == JoinSide::Left ? comparison.op : mirror(comparison.op);
+      target.push_back({build_.add_operand(comparison, on_failure), op,
+                        probe_.add_operand(comparison, on_failure), comparison.left.type()});
+    }
+  }
+
+  // The stand-ins come last, so that the others need not tell their pairs from those of a stand-in.
+  std::vector<Alternative> alternatives(std::span<const std::vector<JoinComparison>> written) {
+    std::vector<Alternative> all(std::max<size_t>(written.size(), 1));
+    for (size_t i = 0; i < written.size(); ++i) {
+      add(written[i], OnFailure::Flag, all[i].comparisons);
+      for (size_t failed = 0; failed < written[i].size(); ++failed) {
+        for (const JoinSide side : {JoinSide::Left, JoinSide::Right}) {
+          if (written[i][failed].operand(side).can_fail()) {
+            all.push_back(stand_in(written[i], failed, side));
+          }
+        }
+      }
+    }
+    return all;
+  }
+
+ private:
+  // For the pairs in which this comparison is the last one that cannot be computed.
+  Alternative stand_in(std::span<const JoinComparison> comparisons, size_t failed, JoinSide side) {
+    const bool in_build = side == build_side_;
+    const ColumnId flag = (in_build ? build_ : probe_).failure_flag(comparisons[failed]);
+    Alternative alternative{.failure = Alternative::Failure{side, flag}};
+    for (size_t i = 0; i < comparisons.size(); ++i) {
+      if (i > failed || !comparisons[i].expression().can_fail()) {
+        add(comparisons.subspan(i, 1), OnFailure::Flag, alternative.comparisons);
+      }
+    }
+    alternative.comparisons.push_back({in_build ? flag : build_.add_true(), CompareOp::Equal,
+                                       in_build ? probe_.add_true() : flag, TypeId::Boolean});
+    return alternative;
+  }
+
+  SideBuilder& build_;
+  SideBuilder& probe_;
+  JoinSide build_side_;
 };
 
 }  // namespace
@@ -109,27 +173,14 @@ JoinLayout lay_out_join(const Plan& plan, const ColumnSet& wanted) {
   SideBuilder build(plan, join.build_side, strategy);
   SideBuilder probe(plan, opposite(join.build_side), strategy);
 
-  const auto add = [&](const std::vector<JoinComparison>& comparisons, OnFailure on_failure,
-                       std::vector<Comparison>& target) {
-    for (const JoinComparison& comparison : comparisons) {
-      const CompareOp op =
-          join.build_side == JoinSide::Left ? comparison.op : mirror(comparison.op);
-      target.push_back({build.add_operand(comparison, on_failure), op,
-                        probe.add_operand(comparison, on_failure), comparison.left.type()});
-    }
-  };
   JoinLayout layout{.kind = join.kind,
                     .residual = strategy.residual,
                     .residual_members = strategy.residual_members};
-  add(strategy.keys, OnFailure::Raise, layout.comparisons);
-  add(strategy.inequalities, OnFailure::Raise, layout.comparisons);
-  add(strategy.members, OnFailure::Raise, layout.members);
-  for (const auto& alternative : strategy.alternatives) {
-    add(alternative, OnFailure::GiveNull, layout.alternatives.emplace_back());
-  }
-  if (layout.alternatives.empty()) {
-    layout.alternatives.emplace_back();
-  }
+  ComparisonBuilder comparisons(build, probe, join.build_side);
+  comparisons.add(strategy.keys, OnFailure::Raise, layout.comparisons);
+  comparisons.add(strategy.inequalities, OnFailure::Raise, layout.comparisons);
+  comparisons.add(strategy.members, OnFailure::Raise, layout.members);
+  layout.alternatives = comparisons.alternatives(strategy.alternatives);
 
   ColumnSet tested = referenced_columns(strategy.residual);
   tested.insert(referenced_columns(strategy.residual_members));

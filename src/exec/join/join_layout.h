@@ -27,7 +27,8 @@ struct Comparison {
 // The batches of one input. A computed column has an id that is private to this join.
 struct SideLayout {
   JoinSide side = JoinSide::Left;
-  // A batch holds `values` and then `tentative_values`, which are NULL where they would raise.
+  // A batch holds `values`, and then two columns for each of `tentative_values`: the value, and a
+  // flag that is true where computing it would raise.
   std::vector<Expr> values;
   std::vector<Expr> tentative_values;
   std::vector<ColumnId> ids;
@@ -45,6 +46,20 @@ struct SideLayout {
   }
 };
 
+// A conjunction under an OR.
+struct Alternative {
+  // The flag of a tentative value.
+  struct Failure {
+    JoinSide side = JoinSide::Left;
+    ColumnId flag{};
+  };
+
+  std::vector<Comparison> comparisons;
+  // If set, this stands in for another alternative, in the rows where one of its operands failed.
+  // It finds the pairs that might have matched, and the residual raises if it needs that operand.
+  std::optional<Failure> failure;
+};
+
 // The fields mean what JoinStrategy's do.
 struct JoinLayout {
   JoinKind kind = JoinKind::Inner;
@@ -53,7 +68,7 @@ struct JoinLayout {
 
   std::vector<Comparison> comparisons;
   // At least one: a join without an OR has a single, empty alternative.
-  std::vector<std::vector<Comparison>> alternatives;
+  std::vector<Alternative> alternatives;
   std::vector<Expr> residual;
   std::vector<Comparison> members;
   std::vector<Expr> residual_members;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "column/selection.h"
 #include "plan/join_kind.h"
 
 namespace trawl::join {
@@ -15,10 +16,16 @@ Expr is_not(bool value, Expr condition) {
   return make_compare(CompareOp::Distinct, std::move(condition), make_boolean(value));
 }
 
-Expr conjunction_of(const std::vector<Comparison>& comparisons) {
+Expr conjunction_of(const Alternative& alternative) {
   std::vector<Expr> conjuncts;
-  std::ranges::transform(comparisons, std::back_inserter(conjuncts), &Comparison::expression);
+  std::ranges::transform(alternative.comparisons, std::back_inserter(conjuncts),
+                         &Comparison::expression);
   return make_and(std::move(conjuncts));
+}
+
+bool is_ever_true(const Vector& flags) {
+  Array<Row> rows(flags.size());
+  return select_true(flags, rows.data()) > 0;
 }
 
 template <class ColumnAt>
@@ -51,21 +58,41 @@ std::vector<PatternRows> JoinTable::split_probe_rows(const Batch& probe) const {
   return split_side(layout_, layout_.probe, &Comparison::probe, probe.size, column_at, nullptr);
 }
 
-const std::vector<const Search*>& JoinTable::searches(NullPattern probe_pattern) {
+bool JoinTable::has_failures(const Batch& probe) const {
+  return std::ranges::any_of(layout_.alternatives, [&](const Alternative& alternative) {
+    const auto& failure = alternative.failure;
+    return failure && failure->side == layout_.probe.side &&
+           is_ever_true(probe.columns[layout_.probe.position_of(failure->flag)]);
+  });
+}
+
+const std::vector<const Search*>& JoinTable::searches(ProbeShape shape) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = searches_by_pattern_.find(probe_pattern);
-      known != searches_by_pattern_.end()) {
+  if (const auto known = searches_by_shape_.find(shape); known != searches_by_shape_.end()) {
     return known->second;
   }
   std::vector<const Search*> searches;
   for (size_t part = 0; part < build_parts_.size(); ++part) {
     for (size_t alternative = 0; alternative < layout_.alternatives.size(); ++alternative) {
-      for (const SearchKey& key : plan_searches(probe_pattern, part, alternative)) {
+      if (!is_needed(layout_.alternatives[alternative], shape)) {
+        continue;
+      }
+      for (const SearchKey& key : plan_searches(shape.nulls, part, alternative)) {
         searches.push_back(&find_or_make(key));
       }
     }
   }
-  return searches_by_pattern_[probe_pattern] = std::move(searches);
+  return searches_by_shape_[shape] = std::move(searches);
+}
+
+bool JoinTable::is_needed(const Alternative& alternative, ProbeShape shape) const {
+  const auto& failure = alternative.failure;
+  if (!failure) {
+    return true;
+  }
+  return failure->side == layout_.probe.side
+             ? shape.has_failures
+             : is_ever_true(rows_.column(layout_.build.position_of(failure->flag)));
 }
 
 std::vector<JoinTable::SearchKey> JoinTable::plan_searches(NullPattern probe_pattern,
@@ -102,7 +129,7 @@ const Search& JoinTable::find_or_make(const SearchKey& key) {
 
 Criteria JoinTable::criteria_of(const SearchKey& key) const {
   Criteria criteria{layout_.comparisons};
-  std::ranges::copy(layout_.alternatives[key.alternative],
+  std::ranges::copy(layout_.alternatives[key.alternative].comparisons,
                     std::back_inserter(criteria.comparisons));
   if (outputs_pairs(layout_.kind)) {
     // A pair belongs to the first alternative that is true of it.

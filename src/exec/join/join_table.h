@@ -22,6 +22,14 @@
 
 namespace trawl::join {
 
+// What decides which searches some probe rows need.
+struct ProbeShape {
+  NullPattern nulls = 0;
+  // Whether some tentative value failed in their batch.
+  bool has_failures = false;
+  auto operator<=>(const ProbeShape&) const = default;
+};
+
 // Thread-safe.
 class JoinTable {
  public:
@@ -36,9 +44,11 @@ class JoinTable {
   // The rows of a probe batch that can match. Without members there is at most one part.
   std::vector<PatternRows> split_probe_rows(const Batch& probe) const;
 
-  // For probe rows with this pattern. They are made on first use and live as long as the table.
+  bool has_failures(const Batch& probe) const;
+
+  // They are made on first use and live as long as the table.
   // If the kind outputs pairs, no two of them find the same pair.
-  const std::vector<const Search*>& searches(NullPattern probe_pattern);
+  const std::vector<const Search*>& searches(ProbeShape shape);
 
  private:
   // The members that an index serves, and what is asked of the others.
@@ -58,6 +68,7 @@ class JoinTable {
     auto operator<=>(const SearchKey&) const = default;
   };
 
+  bool is_needed(const Alternative& alternative, ProbeShape shape) const;
   std::vector<SearchKey> plan_searches(NullPattern probe_pattern, size_t build_part,
                                        size_t alternative) const;
   const Search& find_or_make(const SearchKey& key);
@@ -71,7 +82,7 @@ class JoinTable {
 
   std::mutex mutex_;
   std::map<SearchKey, Search> searches_;
-  std::map<NullPattern, std::vector<const Search*>> searches_by_pattern_;
+  std::map<ProbeShape, std::vector<const Search*>> searches_by_shape_;
   size_t indexed_rows_ = 0;
 };
 

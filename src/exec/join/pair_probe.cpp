@@ -19,14 +19,11 @@ class PairProbe final : public OperatorState {
   explicit PairProbe(JoinTable& table)
       : table_(table),
         layout_(table.layout()),
-        pads_probe_rows_(preserves_unmatched(layout_.kind, layout_.probe.side)) {
-    for (const Search* search : table.searches(0)) {
-      matchers_.emplace_back(layout_, table.rows(), *search, table.context());
-    }
-  }
+        pads_probe_rows_(preserves_unmatched(layout_.kind, layout_.probe.side)) {}
 
   void push(Batch input) override {
     probe_ = std::move(input);
+    use_searches({.has_failures = table_.has_failures(*probe_)});
     if (pads_probe_rows_) {
       verdicts_.assign(probe_->size, Verdict::False);
     }
@@ -55,6 +52,16 @@ class PairProbe final : public OperatorState {
   }
 
  private:
+  void use_searches(ProbeShape shape) {
+    if (std::exchange(shape_, shape) == shape) {
+      return;
+    }
+    matchers_.clear();
+    for (const Search* search : table_.searches(shape)) {
+      matchers_.emplace_back(layout_, table_.rows(), *search, table_.context());
+    }
+  }
+
   // A single join preserves its left side, so that side's verdicts also tell of a second match.
   void record(const Pairs& pairs) {
     const bool is_single = layout_.kind == JoinKind::Single;
@@ -92,6 +99,7 @@ class PairProbe final : public OperatorState {
   JoinTable& table_;
   const JoinLayout& layout_;
   bool pads_probe_rows_;
+  std::optional<ProbeShape> shape_;
   std::vector<Matcher> matchers_;
 
   std::optional<Batch> probe_;

@@ -1,5 +1,6 @@
 // Keys taken from under an OR or a CASE are computed for every row, also for rows that would never
-// reach that branch. So where such a key cannot be computed it is NULL, and finds no candidates.
+// reach that branch. So a key that cannot be computed raises nothing here, but sets a flag: see
+// Alternative::failure.
 
 #pragma once
 
@@ -9,7 +10,7 @@
 
 namespace trawl::join {
 
-// Appends the side's tentative values to a stream of its other values.
+// Appends the side's tentative values and their flags to a stream of its other values.
 void add_tentative_values(Stream& stream, const SideLayout& layout, const QueryContext& context);
 
 }  // namespace trawl::join

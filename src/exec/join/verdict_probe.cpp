@@ -1,5 +1,6 @@
 #include "exec/join/verdict_probe.h"
 
+#include <map>
 #include <unordered_map>
 
 #include "exec/join/lone_rows.h"
@@ -14,6 +15,7 @@ class VerdictProbe final : public OperatorState {
 
   void push(Batch input) override {
     const std::vector<PatternRows> parts = table_.split_probe_rows(input);
+    has_failures_ = table_.has_failures(input);
     if (SharedVerdicts* verdicts = table_.build_verdicts()) {
       for (const PatternRows& part : parts) {
         judge_build_rows(input, part, *verdicts);
@@ -59,9 +61,10 @@ class VerdictProbe final : public OperatorState {
   }
 
   const std::vector<const Search*>& searches(NullPattern pattern) {
-    const std::vector<const Search*>*& known = searches_[pattern];
+    const ProbeShape shape{pattern, has_failures_};
+    const std::vector<const Search*>*& known = searches_[shape];
     if (known == nullptr) {
-      known = &table_.searches(pattern);
+      known = &table_.searches(shape);
     }
     return *known;
   }
@@ -83,8 +86,9 @@ class VerdictProbe final : public OperatorState {
 
   JoinTable& table_;
   // Spares taking the table's lock for each batch.
-  std::unordered_map<NullPattern, const std::vector<const Search*>*> searches_;
+  std::map<ProbeShape, const std::vector<const Search*>*> searches_;
   std::unordered_map<const Search*, Matcher> matchers_;
+  bool has_failures_ = false;
   Array<Verdict> verdicts_;
   Array<Row> undecided_;
   std::optional<Batch> output_;

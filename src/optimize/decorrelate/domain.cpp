@@ -30,6 +30,32 @@ void equate(std::span<const Column> left, std::span<const Column> right,
   conditions.insert(conditions.begin(), equalities.begin(), equalities.end());
 }
 
+// Whether values that compare equal can differ, like 0.0 and -0.0, or a day and 24 hours.
+bool has_equal_variants(const Type& type) {
+  if (type.is_nested()) {
+    return std::ranges::any_of(type.fields(), has_equal_variants, &Field::type);
+  }
+  return type.is_float() || type.id() == TypeId::Interval;
+}
+
+// Further columns for the domain, which keep such values apart.
+std::vector<Assignment> variants_of(const Plan& left, const ColumnSet& outer, IdAllocator& ids) {
+  std::vector<Assignment> variants;
+  for (const Column& column : left.columns()) {
+    if (!outer.contains(column.id) || !has_equal_variants(column.type)) {
+      continue;
+    }
+    Expr text = make_cast(column.reference(), TypeId::Text);
+    if (column.type.is_float()) {
+      const Expr zero = make_literal(Value::floating(column.type, 0));
+      text = make_case({make_compare(CompareOp::Equal, column.reference(), zero), text,
+                        make_literal(Value::null(TypeId::Text))});
+    }
+    variants.push_back({ids.make_column(TypeId::Text, "variant"), text});
+  }
+  return variants;
+}
+
 class DomainPusher {
  public:
   // `domain` outputs the distinct values of `outer_columns`, in that order.
@@ -245,10 +271,8 @@ class DomainPusher {
   std::map<SharedId, std::vector<Column>> shared_domains_;
 };
 
-}  // namespace
-
-Plan join_through_domain(plan::Join join, const Plan& left, const Plan& right,
-                         const ColumnSet& outer, IdAllocator& ids) {
+Plan join_on_domain(plan::Join join, const Plan& left, const Plan& right, const ColumnSet& outer,
+                    IdAllocator& ids) {
   const SharedId id = ids.make_shared_id();
   const Plan definition = copy_with_new_ids(left, ids);
   plan::SharedScan scan{id};
@@ -277,6 +301,19 @@ Plan join_through_domain(plan::Join join, const Plan& left, const Plan& right,
   const PerDomain subquery = DomainPusher(std::move(domain), outer_columns, outer, ids).push(right);
   equate(outer_columns, subquery.domain, join.conditions);
   return Plan(plan::With{id}, {definition, Plan(std::move(join), {outer_rows, subquery.plan})});
+}
+
+}  // namespace
+
+Plan join_through_domain(plan::Join join, const Plan& left, const Plan& right,
+                         const ColumnSet& outer, IdAllocator& ids) {
+  const std::vector<Assignment> variants = variants_of(left, outer, ids);
+  ColumnSet domain = outer;
+  for (const Assignment& variant : variants) {
+    domain.insert(variant.column.id);
+  }
+  const Plan extended = variants.empty() ? left : make_extension(left, variants);
+  return join_on_domain(std::move(join), extended, right, domain, ids);
 }
 
 }  // namespace trawl

@@ -8,9 +8,6 @@
 //       Filter t.k < o.k                Aggregate max(t.y) by d.k   (and a row for empty groups)
 //         t                               Filter t.k < d.k
 //                                           Join D, t               (D := Distinct k of shared)
-//
-// Values that compare equal are one value of the domain, so a subquery that tells 0.0 from -0.0
-// sees one of them.
 
 #pragma once
 

@@ -19,6 +19,18 @@ bool node_can_fail(const Plan& plan) {
   return can_fail;
 }
 
+// Whether `plan` holds a cross product with some of `columns` on each side.
+bool crosses(const Plan& plan, const ColumnSet& columns) {
+  const auto* join = plan.as<plan::Join>();
+  const auto has_some = [&](const Plan& input) { return input.column_set().intersects(columns); };
+  if (join != nullptr && join->kind == JoinKind::Inner && join->conditions.empty() &&
+      std::ranges::all_of(plan.inputs(), has_some)) {
+    return true;
+  }
+  return std::ranges::any_of(plan.inputs(),
+                             [&](const Plan& input) { return crosses(input, columns); });
+}
+
 class Lifter {
  public:
   Lifter(const ColumnSet& outer, IdAllocator& ids) : outer_(outer), ids_(ids) {}
@@ -91,7 +103,8 @@ class Lifter {
       conjuncts.push_back(substitute(conjunct, input->computed));
     }
     filter_rows(*input, conjuncts);
-    return input;
+    // Tables that only the outer row links must be joined through its values.
+    return crosses(input->plan, referenced_columns(input->conjuncts)) ? std::nullopt : input;
   }
 
   // Applies the conjuncts that need no outer row, and lifts the others.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "optimize/join_alternatives.h"
+
 namespace trawl {
 namespace {
 
@@ -45,6 +47,18 @@ double log_class_selectivity(const JoinGraph::KeyClass& columns, RelationSet set
     }
   }
   return total;
+}
+
+ColumnSet columns_of(const JoinGraph& graph, RelationSet set) {
+  ColumnSet columns;
+  for (RelationSet rest = set; rest != 0; rest &= rest - 1) {
+    const JoinGraph::Relation& relation = graph.relations[first_relation(rest)];
+    columns.insert(relation.plan.column_set());
+    if (relation.attachment && relation.attachment->join.mark) {
+      columns.insert(relation.attachment->join.mark->id);
+    }
+  }
+  return columns;
 }
 
 }  // namespace
@@ -113,6 +127,26 @@ bool CostModel::has_equality(RelationSet left, RelationSet right) const {
          std::ranges::any_of(graph_.predicates, is_key);
 }
 
+bool CostModel::has_alternative_keys(RelationSet left, RelationSet right) const {
+  for (size_t i = 0; i < graph_.predicates.size(); ++i) {
+    const JoinGraph::Predicate& predicate = graph_.predicates[i];
+    const RelationSet on_left = predicate.required & left;
+    const RelationSet on_right = predicate.required & right;
+    if (on_left == 0 || on_right == 0 || (on_left | on_right) != predicate.required) {
+      continue;
+    }
+    const auto [known, is_new] = implies_keys_.try_emplace({i, on_left});
+    if (is_new) {
+      known->second = implies_keys(predicate.condition, columns_of(graph_, on_left),
+                                   columns_of(graph_, on_right));
+    }
+    if (known->second) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::optional<double> CostModel::join_cost(Input left, Input right) const {
   if (graph_.pending_attachment(left.set) != nullptr) {
     std::swap(left, right);
@@ -122,8 +156,9 @@ std::optional<double> CostModel::join_cost(Input left, Input right) const {
       (attachment != nullptr && !is_subset(attachment->required, left.set))) {
     return std::nullopt;
   }
-  const bool is_indexed =
-      attachment != nullptr ? !attachment->is_nested_loop : has_equality(left.set, right.set);
+  const bool is_indexed = attachment != nullptr ? !attachment->is_nested_loop
+                                                : has_equality(left.set, right.set) ||
+                                                      has_alternative_keys(left.set, right.set);
   const auto [build, probe] = std::minmax(left.rows, right.rows);
   return build * build_cost + (is_indexed ? probe : probe * build) * probe_cost;
 }

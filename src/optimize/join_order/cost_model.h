@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "optimize/join_order/join_graph.h"
@@ -31,11 +33,14 @@ class CostModel {
   };
 
   bool has_equality(RelationSet left, RelationSet right) const;
+  bool has_alternative_keys(RelationSet left, RelationSet right) const;
 
   const JoinGraph& graph_;
   std::vector<RelationSet> class_relations_;
   // By the later relation.
   std::vector<std::vector<CompositeKey>> composite_keys_;
+  // Whether a predicate implies keys, by its index and those of its relations that are on the left.
+  mutable std::map<std::pair<size_t, RelationSet>, bool> implies_keys_;
 };
 
 }  // namespace trawl

@@ -4,6 +4,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "optimize/join_alternatives.h"
 #include "optimize/patterns.h"
 #include "plan/join_kind.h"
 #include "plan/join_strategy.h"
@@ -18,6 +19,14 @@ bool leads_to_join(const Plan& plan) {
     return leads_to_join(plan.input());
   }
   return is_reorderable_join(plan);
+}
+
+bool is_nested_loop(const Plan& plan) {
+  const ColumnSet& left = plan.input(0).column_set();
+  const ColumnSet& right = plan.input(1).column_set();
+  const plan::Join& join = *plan.as<plan::Join>();
+  return choose_join_strategy(join, left, right).algorithm == JoinAlgorithm::NestedLoop &&
+         find_alternatives(join, left, right).empty();
 }
 
 class GraphBuilder {
@@ -76,8 +85,6 @@ class GraphBuilder {
     const JoinSide base_side =
         outputs_side(join.kind, JoinSide::Left) && join.kind != JoinKind::Right ? JoinSide::Left
                                                                                 : JoinSide::Right;
-    const JoinStrategy strategy =
-        choose_join_strategy(join, plan.input(0).column_set(), plan.input(1).column_set());
     if (base_side == JoinSide::Right) {
       join.kind = *swap_sides(join.kind);
       std::swap(join.hints.left, join.hints.right);
@@ -96,8 +103,7 @@ class GraphBuilder {
     }
     required &= base;
     graph_.relations.back().attachment = {std::move(join), or_first_of(base, required),
-                                          estimator_.growth(plan, base_side),
-                                          strategy.algorithm == JoinAlgorithm::NestedLoop};
+                                          estimator_.growth(plan, base_side), is_nested_loop(plan)};
     return base | attached;
   }
 
