@@ -128,8 +128,7 @@ class LeadingFollower {
   LeadingFollower(const Plan& root, std::vector<Hint>& hints) : estimator_(root), hints_(hints) {}
 
   Plan rewrite(const Plan& plan) {
-    const Plan result =
-        map_inputs(pin(reorder(plan)), [&](const Plan& input) { return rewrite(input); });
+    Plan result = map_inputs(pin(reorder(plan)), [&](const Plan& input) { return rewrite(input); });
     if (!result.is<plan::Join>()) {
       return result;
     }
