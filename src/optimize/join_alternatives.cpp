@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "optimize/patterns.h"
+#include "optimize/simplify_logic.h"
 #include "plan/join_strategy.h"
 
 namespace trawl {
@@ -51,6 +52,12 @@ Alternatives sum(const std::vector<Alternatives>& disjuncts) {
   return all;
 }
 
+bool can_fail(const Alternatives& alternatives) {
+  return std::ranges::any_of(alternatives, [](const Conjunction& alternative) {
+    return std::ranges::any_of(alternative, &Expr::can_fail);
+  });
+}
+
 bool is_null_literal(const Expr& value) {
   if (value.is<expr::Cast>()) {
     return is_null_literal(value.argument(0));
@@ -61,17 +68,6 @@ bool is_null_literal(const Expr& value) {
 bool is_call(const Expr& expression, std::string_view name) {
   const auto* call = expression.as<expr::Call>();
   return call != nullptr && call->function->name == name;
-}
-
-// A condition that is true wherever `test` is true or unknown.
-Expr not_false(const Expr& test) {
-  if (test.is<expr::And>() || test.is<expr::Or>()) {
-    return map_arguments(test, not_false);
-  }
-  if (test.is<expr::Compare>() && !test.argument(0).type().is_nested()) {
-    return make_or({test, make_is_null(test.argument(0)), make_is_null(test.argument(1))});
-  }
-  return make_boolean(true);
 }
 
 // `p` for `p IS TRUE`, and an OR for `x = ANY([y, z])`; else the condition itself.
@@ -125,11 +121,14 @@ class Finder {
   // The conjuncts that a join can use as they are need no place in its alternatives.
   Alternatives of_join(const plan::Join& join) {
     std::vector<Alternatives> factors;
+    Conjunction late_filters;
     bool is_keyed = false;
     for (const Expr& condition : flatten_conjuncts(join.conditions)) {
       is_keyed = is_keyed || has_key(condition);
       if (!is_indexable(condition)) {
         factors.push_back(implied_by(condition));
+      } else if (condition.can_fail() && !uses_both_sides(condition)) {
+        late_filters.push_back(condition);
       }
     }
     for (const Expr& member : flatten_conjuncts(join.membership)) {
@@ -141,7 +140,11 @@ class Finder {
     if (is_keyed) {
       std::erase_if(factors, [&](const Alternatives& factor) { return !has_key(factor); });
     }
-    const Alternatives all = multiply_out(factors);
+    Alternatives all = multiply_out(factors);
+    if (can_fail(all)) {
+      // The join tests these on pairs only, which is too late for them to guard a key.
+      all = product({late_filters}, all);
+    }
     const bool are_all_keyed = std::ranges::all_of(
         all, [&](const Conjunction& alternative) { return has_key(alternative); });
     const bool are_too_many = !are_all_keyed && all.size() > max_alternatives_without_keys;
@@ -167,6 +170,20 @@ class Finder {
            (!uses_both_sides(condition) || as_join_comparison(condition, left_, right_));
   }
 
+  // A condition that is true wherever `test` is true or unknown.
+  Expr not_false(const Expr& test) const {
+    if (!uses_both_sides(test)) {
+      return make_compare(CompareOp::Distinct, test, make_boolean(false));
+    }
+    if (test.is<expr::And>() || test.is<expr::Or>()) {
+      return map_arguments(test, [&](const Expr& argument) { return not_false(argument); });
+    }
+    if (test.is<expr::Compare>() && !test.argument(0).type().is_nested()) {
+      return make_or({test, make_is_null(test.argument(0)), make_is_null(test.argument(1))});
+    }
+    return make_boolean(true);
+  }
+
   Alternatives implied_by(const Expr& condition) {
     if (is_never_true(condition) || (is_comparison(condition, CompareOp::Equal) &&
                                      std::ranges::any_of(condition.arguments(), is_null_literal))) {
@@ -184,11 +201,19 @@ class Finder {
     if (condition.is<expr::Or>()) {
       return sum(implied_by_each(condition.arguments()));
     }
+    if (is_comparison(condition, CompareOp::Distinct) &&
+        condition.argument(1) == make_boolean(true)) {
+      return implied_by(not_false(simplify_not(condition.argument(0))));
+    }
     if (const Expr plain = spell_out(condition); !plain.is_same(condition)) {
       return implied_by(plain);
     }
     std::vector<Alternatives> cases;
-    for (Branch& branch : split(condition)) {
+    std::vector<Branch> branches = split(condition);
+    for (Branch& branch : branches) {
+      if (branches.size() > max_product) {
+        branch.guards.clear();  // so that the branches with one result share an index
+      }
       branch.guards.push_back(branch.value);
       cases.push_back(multiply_out(implied_by_each(branch.guards)));
     }
@@ -203,13 +228,14 @@ class Finder {
     return each;
   }
 
-  // Leaves aside the factors that would add more work than they save.
+  // Beside a key, an OR without one adds more work than it saves, and is left aside. Not so if the
+  // key can fail: a row for which it does is paired with every row that the other factors let by.
   Alternatives multiply_out(const std::vector<Alternatives>& factors) const {
-    const bool is_keyed = has_key(factors);
+    const bool needs_key = has_key(factors) && std::ranges::none_of(factors, can_fail);
     Alternatives all = anything();
     for (const Alternatives& factor : factors) {
       const bool fits = all.size() == 1 || all.size() * factor.size() <= max_product;
-      if (factor.size() <= 1 || (fits && (!is_keyed || has_key(factor)))) {
+      if (factor.size() <= 1 || (fits && (!needs_key || has_key(factor)))) {
         all = product(all, factor);
       }
     }
