@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/reclaimer.h"
 
 namespace trawl {
 namespace {
@@ -19,11 +20,16 @@ void MemoryAccount::charge(size_t bytes) {
   const size_t limit = limit_;
   size_t before = used_;
   do {
-    if (bytes > limit || before > limit - bytes) {
-      throw error(sqlstate::out_of_memory,
-                  "out of memory: {:.1f} MB more are needed, with {:.1f} MB of {:.1f} MB in use",
-                  megabytes(bytes), megabytes(before), megabytes(limit))
-          .with_hint("Raise memory_limit, or lower threads.");
+    while (bytes > limit || before > limit - bytes) {
+      const bool has_reclaimed =
+          bytes <= limit && Reclaimer::reclaim(*this, before + bytes - limit);
+      before = used_;
+      if (!has_reclaimed && (bytes > limit || before > limit - bytes)) {
+        throw error(sqlstate::out_of_memory,
+                    "out of memory: {:.1f} MB more are needed, with {:.1f} MB of {:.1f} MB in use",
+                    megabytes(bytes), megabytes(before), megabytes(limit))
+            .with_hint("Raise memory_limit, or lower threads.");
+      }
     }
   } while (!used_.compare_exchange_weak(before, before + bytes));
 

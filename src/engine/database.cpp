@@ -21,10 +21,6 @@ Database::Impl::Impl(const DatabaseOptions& options)
   apply(*initial_settings_);
 }
 
-FooterCache* Database::Impl::footers() {
-  return settings()->cache_bytes() > 0 ? &footers_ : nullptr;
-}
-
 void Database::Impl::change_settings(const std::function<void(Settings&)>& change) {
   settings_.update([&](Settings& settings) {
     change(settings);
@@ -34,7 +30,7 @@ void Database::Impl::change_settings(const std::function<void(Settings&)>& chang
 
 void Database::Impl::apply(const Settings& settings) {
   memory_->set_limit(settings.memory_limit);
-  footers_.set_capacity(settings.cache_bytes());
+  cache_.set_capacity(settings.cache_bytes());
 }
 
 Database::Database(const DatabaseOptions& options) : impl_(std::make_shared<Impl>(options)) {}

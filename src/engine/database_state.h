@@ -8,7 +8,7 @@
 #include "engine/settings.h"
 #include "engine/table_directory.h"
 #include "engine/versioned.h"
-#include "storage/parquet/footer_cache.h"
+#include "storage/file_cache.h"
 #include "trawl/database.h"
 
 namespace trawl {
@@ -19,8 +19,7 @@ class [[gnu::visibility("hidden")]] Database::Impl {
 
   const std::optional<std::string>& warehouse() const { return warehouse_; }
   const AccountPtr& memory() const { return memory_; }
-  // Null while cache_size is 0.
-  FooterCache* footers();
+  FileCache* cache() { return &cache_; }
   Versioned<TableDirectory>& tables() { return tables_; }
 
   // What a new connection starts with, and RESET returns to.
@@ -36,7 +35,7 @@ class [[gnu::visibility("hidden")]] Database::Impl {
   std::shared_ptr<const Settings> initial_settings_;
   Versioned<Settings> settings_;
   AccountPtr memory_ = std::make_shared<MemoryAccount>();
-  FooterCache footers_;
+  FileCache cache_{memory_};
   Versioned<TableDirectory> tables_;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 TableSourcePtr read_parquet(FileList files, const NamedArguments& arguments,
                             const StatementContext& context) {
-  ParquetReadOptions options{.footers = context.database().footers(),
+  ParquetReadOptions options{.cache = context.database().cache(),
                              .row_filter = context.settings().row_filter};
   for (const auto& [name, value] : arguments) {
     if (name != "int96_unit") {

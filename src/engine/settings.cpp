@@ -105,7 +105,7 @@ constexpr SettingDeclaration declarations[] = {
      [](Settings& s, Text value) { s.batch_size = parse_integer(value, 1, 1 << 20); },
      [](const Settings& s) { return std::to_string(s.batch_size); }},
 
-    {"cache_size", "The memory for cached Parquet footers; 0 for none.",
+    {"cache_size", "The memory for cached footers, indexes and pages of files; 0 for none.",
      [](Settings& s, Text value) { s.cache_size = parse_size(value); },
      [](const Settings& s) { return format_size(s.cache_bytes()); }, SettingScope::Database},
 
@@ -126,7 +126,7 @@ constexpr SettingDeclaration declarations[] = {
     {"force_build_side", "The side of each join to hold in memory: auto, left or right.",
      assign_build_side, show_build_side},
 
-    {"memory_limit", "The memory for the database's tables and running queries together.",
+    {"memory_limit", "The memory for the database's tables, cache and running queries together.",
      assign_memory_limit, [](const Settings& s) { return format_size(s.memory_limit); },
      SettingScope::Database},
 

@@ -60,9 +60,10 @@ class LocalInputFile final : public InputFile {
     if (!S_ISREG(status.st_mode)) {
       throw error(sqlstate::wrong_object_type, "\"{}\" is not a regular file", path);
     }
+    // Whoever rewrites a file can put its modification time back, but not its change time.
     identity_ = {
         path, static_cast<uint64_t>(status.st_size),
-        fmt::format("{}.{:09}-{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ino)};
+        fmt::format("{}.{:09}-{}.{:09}-{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino)};
   }
 
   const FileIdentity& identity() const override { return identity_; }

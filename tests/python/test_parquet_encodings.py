@@ -130,7 +130,8 @@ def test_selective_reads(tmp_path, kind, draw, encoding, nullable):
     for number, layout in enumerate(LAYOUTS):
         path = tmp_path / f"{number}.parquet"
         write(path, kind, values, lots, encoding, layout)
-        with trawl.connect(batch_size=rng.choice([50, 4096])) as db:
+        mode = rng.choice(["auto", "on", "on", "off"])
+        with trawl.connect(batch_size=rng.choice([50, 4096]), row_filter=mode) as db:
             for condition, picks in PICKS.items():
                 found = db.sql(f"SELECT v FROM '{path}' WHERE {condition}").to_arrow()["v"]
                 expected = [v for row, v in enumerate(values) if picks(row, lots[row])]

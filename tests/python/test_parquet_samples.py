@@ -11,6 +11,7 @@ import trawl
 
 FOLDER = Path(__file__).parents[3] / "shared" / "data" / "parquet"
 FILES = sorted(path.name for path in FOLDER.glob("*.parquet"))
+MODES = ["auto", "on", "off"]
 
 pytestmark = pytest.mark.skipif(not FILES, reason=f"{FOLDER} is missing")
 
@@ -36,7 +37,9 @@ def assert_same_rows(actual, expected):
 
 @pytest.mark.parametrize("name", [name for name in FILES if name != "int96_from_spark.parquet"])
 @pytest.mark.parametrize("step", [1, 3, 97])
-def test_reads_as_pyarrow_does(db, name, step):
+@pytest.mark.parametrize("mode", MODES)
+def test_reads_as_pyarrow_does(db, name, step, mode):
+    db.execute(f"SET row_filter = {mode}")
     expected = pq.ParquetFile(FOLDER / name).read()
     actual = db.sql(f"SELECT * FROM '{FOLDER / name}' WHERE _pos % {step} = 0").to_arrow()
     assert_same_rows(actual, expected.take(pa.array(range(0, len(expected), step), pa.int64())))
@@ -64,9 +67,11 @@ def test_statistics_never_rule_out_a_match(db, name):
             assert counts[0] == counts[1], (test, values)
 
 
-def test_spark_int96_reaches_far_years(db):
+@pytest.mark.parametrize("mode", MODES)
+def test_spark_int96_reaches_far_years(db, mode):
+    db.execute(f"SET row_filter = {mode}")
     path = FOLDER / "int96_from_spark.parquet"
-    column = db.sql(f"SELECT * FROM '{path}'").to_arrow().column(0)
+    column = db.sql(f"SELECT * FROM '{path}' WHERE _pos % 7 < 6").to_arrow().column(0)
     assert column.type == pa.timestamp("us")
     assert column.cast(pa.int64()).to_pylist() == [
         1704141296123456,

@@ -5,8 +5,10 @@
 
 #include <bit>
 #include <random>
+#include <string>
 #include <vector>
 
+#include "column/physical.h"
 #include "storage/parquet/levels.h"
 #include "storage/parquet/page_decoder.h"
 #include "storage/parquet/rle_decoder.h"
@@ -45,7 +47,7 @@ class BitWriter {
 // Reads stretches of every density, with gaps between them, and compares with `expected`.
 template <class T, class Read>
 void expect_selective_reads(const std::vector<T>& expected, std::mt19937_64& random, Read read) {
-  for (size_t first = random() % 9; first < expected.size();) {
+  for (size_t first = random() % std::min<size_t>(9, expected.size()); first < expected.size();) {
     const size_t extent = std::min<size_t>(1 + (random() % 700), expected.size() - first);
     const uint64_t one_in = uint64_t{1} << (random() % 7);
     const bool is_inverted = random() % 4 == 0;
@@ -106,41 +108,111 @@ TEST(RleDecoder, ReadsAnySelectionAtEveryWidth) {
   }
 }
 
-TEST(DeltaDecoder, ReadsUnusualBlockSizes) {
+struct DeltaBlocks {
+  unsigned size;
+  unsigned miniblocks;
+};
+
+constexpr DeltaBlocks unusual_blocks[] = {{128, 4},  {128, 1}, {256, 4}, {384, 3}, {2048, 8},
+                                          {8192, 1}, {8, 1},   {32, 4},  {96, 2}};
+// Around the ends of blocks, where the first value is in the header and not in any block.
+constexpr size_t delta_counts[] = {1, 2, 9, 128, 129, 130, 257, 2049, 3333};
+
+// DELTA_BINARY_PACKED, with sums that wrap around in T.
+template <class T>
+void write_deltas(const std::vector<T>& values, DeltaBlocks blocks, BitWriter& page) {
+  using Signed = std::make_signed_t<T>;
+  page.varint(blocks.size);
+  page.varint(blocks.miniblocks);
+  page.varint(values.size());
+  page.zigzag(static_cast<Signed>(values[0]));
+  const size_t miniblock = blocks.size / blocks.miniblocks;
+  for (size_t first = 1; first < values.size(); first += blocks.size) {
+    std::vector<Signed> deltas;
+    for (size_t i = first; i < std::min(first + blocks.size, values.size()); ++i) {
+      deltas.push_back(static_cast<Signed>(values[i] - values[i - 1]));
+    }
+    const Signed least = std::ranges::min(deltas);
+    page.zigzag(least);
+    deltas.resize(ceil_divide(deltas.size(), miniblock) * miniblock, least);
+    const auto excess = [&](size_t i) { return static_cast<T>(deltas[i]) - static_cast<T>(least); };
+    std::vector<unsigned> widths(deltas.size() / miniblock);
+    for (size_t i = 0; i < deltas.size(); ++i) {
+      widths[i / miniblock] = std::max<unsigned>(widths[i / miniblock], std::bit_width(excess(i)));
+    }
+    for (size_t i = 0; i < blocks.miniblocks; ++i) {
+      // The widths of miniblocks that hold nothing may be anything.
+      page.bits(i < widths.size() ? widths[i] : 0xEE, 8);
+    }
+    for (size_t i = 0; i < deltas.size(); ++i) {
+      page.bits(excess(i), widths[i / miniblock]);
+    }
+  }
+}
+
+template <class T>
+void expect_deltas_to_decode(const LeafFormat& format) {
   std::mt19937_64 random(2);
-  const LeafFormat format{StoredType::Int64, 8, Conversion::None, TypeId::Int64};
-  for (const auto& [block, miniblocks] :
-       {std::pair{128U, 4U}, {128U, 1U}, {256U, 4U}, {384U, 3U}, {2048U, 8U}, {8U, 1U}}) {
-    const size_t count = 3000 + (random() % 500);
-    std::vector<uint64_t> values{random()};
-    BitWriter page;
-    for (const uint64_t number : {uint64_t{block}, uint64_t{miniblocks}, count}) {
-      page.varint(number);
-    }
-    page.zigzag(static_cast<int64_t>(values[0]));
-    while (values.size() < count) {
-      const uint64_t least_delta = random();
-      page.zigzag(static_cast<int64_t>(least_delta));
-      std::vector<unsigned> widths;
-      for (unsigned i = 0; i < miniblocks; ++i) {
-        // The widths of miniblocks that hold nothing may be anything.
-        const bool is_used = values.size() + (i * block / miniblocks) < count;
-        page.bits(is_used ? widths.emplace_back(random() % 65) : 0xEE, 8);
+  for (const DeltaBlocks blocks : unusual_blocks) {
+    for (const size_t count : delta_counts) {
+      SCOPED_TRACE(testing::Message() << blocks.size << "/" << blocks.miniblocks << " " << count);
+      std::vector<T> values{static_cast<T>(random())};
+      for (uint64_t width = 0; values.size() < count;) {
+        width = random() % 50 == 0 ? random() % (8 * sizeof(T) + 1) : width;
+        values.push_back(values.back() - 3 + (width == 0 ? 0 : random() >> (64 - width)));
       }
-      for (const unsigned width : widths) {
-        for (unsigned i = 0; i < block / miniblocks; ++i) {
-          const uint64_t delta = width == 0 ? 0 : random() >> (64 - width);
-          page.bits(delta, width);
-          values.push_back(values.back() + least_delta + delta);
-        }
-      }
+      BitWriter page;
+      write_deltas(values, blocks, page);
+      const auto decoder =
+          make_page_decoder(format, PageEncoding::DeltaBinaryPacked, page.finish(), count, nullptr);
+      expect_selective_reads(values, random, [&](const RowSet& rows, T* out) {
+        decoder->read(rows, reinterpret_cast<std::byte*>(out));
+      });
     }
-    values.resize(count);
-    const auto decoder =
-        make_page_decoder(format, PageEncoding::DeltaBinaryPacked, page.finish(), count, nullptr);
-    expect_selective_reads(values, random, [&](const RowSet& rows, uint64_t* out) {
-      decoder->read(rows, reinterpret_cast<std::byte*>(out));
-    });
+  }
+}
+
+TEST(DeltaDecoder, ReadsIntegersInUnusualBlocks) {
+  expect_deltas_to_decode<uint32_t>({StoredType::Int32, 4, Conversion::None, TypeId::Int32});
+  expect_deltas_to_decode<uint64_t>({StoredType::Int64, 8, Conversion::None, TypeId::Int64});
+}
+
+// The strings start where the lengths end, so the last miniblock must be measured exactly.
+TEST(DeltaDecoder, ReadsStringsBehindUnusualBlocks) {
+  std::mt19937_64 random(4);
+  const LeafFormat format{StoredType::Bytes, sizeof(StringView), Conversion::None, TypeId::Binary};
+  for (const DeltaBlocks blocks : unusual_blocks) {
+    for (const size_t count : delta_counts) {
+      const bool has_prefixes = random() % 2 == 0;
+      std::vector<std::string> strings;
+      std::vector<uint32_t> prefixes;
+      std::vector<uint32_t> lengths;
+      std::string suffixes;
+      for (std::string text; strings.size() < count; strings.push_back(text)) {
+        text.resize(prefixes.emplace_back(has_prefixes ? random() % (text.size() + 1) : 0));
+        const std::string suffix(lengths.emplace_back(random() % 20), static_cast<char>(random()));
+        text += suffix;
+        suffixes += suffix;
+      }
+      BitWriter page;
+      if (has_prefixes) {
+        write_deltas(prefixes, blocks, page);
+      }
+      write_deltas(lengths, blocks, page);
+      for (const char byte : suffixes) {
+        page.bits(static_cast<uint8_t>(byte), 8);
+      }
+      const auto decoder = make_page_decoder(
+          format, has_prefixes ? PageEncoding::DeltaByteArray : PageEncoding::DeltaLengthByteArray,
+          page.finish(), count, nullptr);
+      const std::vector<std::string_view> expected(strings.begin(), strings.end());
+      Array<StringView> views;
+      expect_selective_reads(expected, random, [&](const RowSet& rows, std::string_view* out) {
+        views.resize(rows.size);
+        decoder->read(rows, reinterpret_cast<std::byte*>(views.data()));
+        std::ranges::transform(views, out, [](const StringView& view) { return view.text(); });
+      });
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include "exec/join/bitmap_lookup.h"
 #include "exec/join/integer_span.h"
 #include "exec/join/row_set.h"
+#include "plan/key_list_filter.h"
 
 namespace trawl::join {
 namespace {
@@ -19,6 +20,8 @@ constexpr double max_pass_rate = 0.7;
 // Beyond these many bits a filter leaves the cache, and is no faster than the join itself.
 constexpr uint64_t max_filter_bits = uint64_t{1} << 27U;
 constexpr uint64_t bloom_bits_per_key = 16;
+// With more keys than this, a file's Bloom filter lets one through by chance too often.
+constexpr size_t max_listed_keys = 64;
 
 // Sets bits from several threads. Sorted and repeated keys need few atomic operations.
 class BitSetter {
@@ -51,9 +54,18 @@ class BitSetter {
 };
 
 // What the two filters share: NULLs and bounds.
-class KeyFilter : public RuntimeFilter {
+class KeyFilter : public KeyListFilter {
  public:
-  KeyFilter(ValueRange bounds, NullKeys nulls) : bounds_(std::move(bounds)), nulls_(nulls) {}
+  KeyFilter(const Vector& keys, ValueRange bounds, NullKeys nulls)
+      : bounds_(std::move(bounds)), nulls_(nulls) {
+    if (keys.size() <= max_listed_keys && nulls != NullKeys::Pass) {
+      for (size_t row = 0; row < keys.size(); ++row) {
+        listed_keys_.push_back(keys.value(row));
+      }
+    }
+  }
+
+  std::span<const Value> listed_keys() const final { return listed_keys_; }
 
   size_t select(const Vector& values, Row* selected) const final {
     const size_t size = values.size();
@@ -90,6 +102,7 @@ class KeyFilter : public RuntimeFilter {
  private:
   ValueRange bounds_;
   NullKeys nulls_;
+  std::vector<Value> listed_keys_;
 };
 
 template <class T>
@@ -111,7 +124,7 @@ class BitmapFilter final : public KeyFilter {
  public:
   BitmapFilter(const Vector& keys, IntegerSpan span, ValueRange bounds, NullKeys nulls,
                const QueryContext& context)
-      : KeyFilter(std::move(bounds), nulls), span_(span), words_(context.memory) {
+      : KeyFilter(keys, std::move(bounds), nulls), span_(span), words_(context.memory) {
     words_.assign((span.size / 32) + 1, 0);
     if (keys.type().physical() == PhysicalType::Int64) {
       set_key_bits<int64_t>(keys, span.min, words_.data(), context);
@@ -175,7 +188,7 @@ TRAWL_VECTORIZED void test_bloom(std::span<const uint64_t> hashes, const uint32_
 class BloomFilter final : public KeyFilter {
  public:
   BloomFilter(const Vector& keys, ValueRange bounds, NullKeys nulls, const QueryContext& context)
-      : KeyFilter(std::move(bounds), nulls), key_count_(keys.size()), words_(context.memory) {
+      : KeyFilter(keys, std::move(bounds), nulls), key_count_(keys.size()), words_(context.memory) {
     words_.assign(std::bit_ceil(std::max<size_t>(keys.size() * bloom_bits_per_key / 32, 256)), 0);
     shift_ = 64 - static_cast<unsigned>(std::countr_zero(words_.size()));
     for_each_chunk(context, keys.size(), [&](size_t first, size_t count) {

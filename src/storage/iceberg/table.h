@@ -12,7 +12,7 @@
 #include "storage/iceberg/manifest.h"
 
 namespace trawl {
-class FooterCache;
+class FileCache;
 }
 
 namespace trawl::iceberg {
@@ -21,7 +21,7 @@ class MetadataCache;
 
 // Each is null for no caching, or outlives all that is opened with it.
 struct Caches {
-  FooterCache* footers = nullptr;
+  FileCache* cache = nullptr;
   MetadataCache* metadata = nullptr;
 };
 

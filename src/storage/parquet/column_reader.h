@@ -8,6 +8,10 @@
 #include "storage/parquet/page_reader.h"
 #include "storage/scan/row_set.h"
 
+namespace trawl {
+struct ValueRange;
+}
+
 namespace trawl::pq {
 
 class ColumnReader {
@@ -17,6 +21,10 @@ class ColumnReader {
   // Rows count from the start of the row group. There is at least one, and they lie behind those
   // read before. The result has any encoding.
   virtual Vector read(const RowSet& rows) = 0;
+
+  // The chunk's dictionary, which later reads give codes into, or null if it has no entries. It has
+  // one for NULL if `range` allows NULLs.
+  virtual std::shared_ptr<const Vector> dictionary(const ValueRange& /*range*/) { return nullptr; }
 };
 
 // A column of the file that has no columns below it.

@@ -128,7 +128,7 @@ DictionarySample sample_dictionaries(const FileSet& set, const QueryContext& que
   const TableFile& file = set.files[sample.file];
   const auto input = reopen_file(file.footer->identity(), query);
   ReadCounters counters;
-  const ReadContext context{*input, nullptr, counters};
+  const ReadContext context{*input, nullptr, counters, file.footer->cache()};
   sample.sizes.resize(std::min(file.columns.size(), most_sampled_fields));
   for (size_t field = 0; field < sample.sizes.size(); ++field) {
     const FileColumn* column = file.columns[field];

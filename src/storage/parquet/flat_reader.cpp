@@ -1,6 +1,7 @@
-// Reads a column with one slot per row. A page's header tells which rows it holds, so a page
-// without a wanted row is passed over unread.
+// Reads a column with one slot per row. A page's header, or the offset index, tells which rows it
+// holds, so a page without a wanted row is passed over unread.
 
+#include "plan/table_source.h"
 #include "storage/parquet/column_reader.h"
 #include "storage/parquet/levels.h"
 #include "storage/parquet/value_collector.h"
@@ -36,12 +37,21 @@ class FlatReader final : public ColumnReader {
     return values_.finish(std::move(validity));
   }
 
+  std::shared_ptr<const Vector> dictionary(const ValueRange& range) override {
+    pages_.find_dictionary();
+    if (pages_.dictionary_size().value_or(0) == 0) {
+      return nullptr;
+    }
+    return range.may_have_nulls ? values_.dictionary_with_null() : values_.dictionary();
+  }
+
  private:
   void seek(int64_t row) {
     if (row < page_end_) {
       return;
     }
     values_.leave_page();
+    page_end_ = pages_.skip_pages(page_end_, row);
     while (row >= page_end_) {
       pages_.next_page();
       page_begin_ = page_end_;

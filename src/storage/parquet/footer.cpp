@@ -114,10 +114,29 @@ bool is_usable(const Value& bound) {
   return !bound.is_null() && !(bound.type().is_float() && std::isnan(bound.as_double()));
 }
 
+bool is_code_encoding(parquet::Encoding::type encoding) {
+  return encoding == parquet::Encoding::RLE_DICTIONARY ||
+         encoding == parquet::Encoding::PLAIN_DICTIONARY;
+}
+
+bool is_data_page(const parquet::PageEncodingStats& pages) {
+  return pages.page_type != parquet::PageType::DICTIONARY_PAGE;
+}
+
 bool holds_plain_values(const parquet::PageEncodingStats& pages) {
-  return pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
-         pages.encoding != parquet::Encoding::RLE_DICTIONARY &&
-         pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
+  return is_data_page(pages) && !is_code_encoding(pages.encoding);
+}
+
+// An index that lies outside the file is taken to be missing.
+IndexPlace place_within(int64_t file_size, int64_t offset, int64_t size) {
+  if (offset <= 0 || offset >= file_size || size < 0 || size > file_size - offset) {
+    return {};
+  }
+  return {static_cast<uint64_t>(offset), static_cast<uint64_t>(size)};
+}
+
+IndexPlace place_within(int64_t file_size, const std::optional<parquet::IndexLocation>& index) {
+  return index ? place_within(file_size, index->offset, index->length) : IndexPlace{};
 }
 
 // Calls `inspect` with a chunk's metadata.
@@ -139,8 +158,8 @@ void rethrow_about(const Error& cause, std::string_view subject) {
       .with_hint(cause.hint());
 }
 
-Footer::Footer(const InputFile& file, std::optional<TimeUnit> int96_unit)
-    : identity_(file.identity()) {
+Footer::Footer(const InputFile& file, std::optional<TimeUnit> int96_unit, CachedFile cache)
+    : identity_(file.identity()), cache_(std::move(cache)) {
   try {
     translating_exceptions(sqlstate::data_corrupted, [&] { parse(file, int96_unit); });
   } catch (const Error& cause) {
@@ -192,8 +211,15 @@ ChunkLocation Footer::locate_chunk(size_t row_group, int leaf) const {
     const bool is_understated = metadata_->writer_version().VersionLt(
         parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION());
     const int64_t slack = is_understated ? std::min<int64_t>(100, file_size - offset - size) : 0;
-    return ChunkLocation{static_cast<uint64_t>(offset), static_cast<uint64_t>(size + slack),
-                         codec_of(chunk.compression()), static_cast<uint64_t>(chunk.num_values())};
+    return ChunkLocation{static_cast<uint64_t>(offset),
+                         static_cast<uint64_t>(size + slack),
+                         codec_of(chunk.compression()),
+                         static_cast<uint64_t>(chunk.num_values()),
+                         rows,
+                         place_within(file_size, chunk.GetOffsetIndexLocation()),
+                         place_within(file_size, chunk.GetColumnIndexLocation()),
+                         place_within(file_size, chunk.bloom_filter_offset().value_or(0),
+                                      chunk.bloom_filter_length().value_or(0))};
   });
 }
 
@@ -225,29 +251,57 @@ ChunkStatistics Footer::statistics(size_t row_group, const FileColumn& column) c
                encoded->null_count <= row_groups_[row_group].row_count) {
       result.null_count = encoded->null_count;
     }
-    if (encoded && encoded->has_min && encoded->has_max &&
-        bounds_follow_sql_order(*metadata_, leaf)) {
-      Value min = decode_bound(leaf.format, encoded->min());
-      Value max = decode_bound(leaf.format, encoded->max());
-      if (is_usable(min) && is_usable(max) && compare_values(min, max) <= 0) {
-        result.min = std::move(min);
-        result.max = std::move(max);
-      }
+    if (encoded && encoded->has_min && encoded->has_max) {
+      decode_bounds(leaf, encoded->min(), encoded->max(), result);
     }
     return result;
   });
 }
 
+void Footer::decode_bounds(const Leaf& leaf, const std::string& min, const std::string& max,
+                           ChunkStatistics& statistics) const {
+  if (!bounds_follow_sql_order(*metadata_, leaf)) {
+    return;
+  }
+  Value least = decode_bound(leaf.format, min);
+  Value greatest = decode_bound(leaf.format, max);
+  if (is_usable(least) && is_usable(greatest) && compare_values(least, greatest) <= 0) {
+    statistics.min = std::move(least);
+    statistics.max = std::move(greatest);
+  }
+}
+
 ValueRange Footer::value_range(size_t row_group, const FileColumn& column) const {
-  ChunkStatistics chunk = statistics(row_group, column);
+  return range_of_statistics(statistics(row_group, column), column,
+                             row_groups_[row_group].row_count);
+}
+
+bool Footer::has_only_codes(size_t row_group, int leaf) const {
+  return inspect_chunk(*metadata_, row_group, leaf, [](const parquet::ColumnChunkMetaData& chunk) {
+    const auto& counted = chunk.encoding_stats();
+    if (std::ranges::any_of(counted, is_data_page)) {
+      return std::ranges::none_of(counted, holds_plain_values);
+    }
+    // The list does not say which page has which encoding, so PLAIN may or may not be the
+    // dictionary's own.
+    return std::ranges::any_of(chunk.encodings(), is_code_encoding) &&
+           std::ranges::all_of(chunk.encodings(), [](parquet::Encoding::type encoding) {
+             return is_code_encoding(encoding) || encoding == parquet::Encoding::RLE ||
+                    encoding == parquet::Encoding::BIT_PACKED;
+           });
+  });
+}
+
+ValueRange range_of_statistics(ChunkStatistics statistics, const FileColumn& column,
+                               std::optional<int64_t> rows) {
   // Some writers count no NULLs at all, and then give no bounds for a chunk that has only NULLs.
   const bool lacks_nulls =
-      !column.field.nullable || (chunk.null_count == 0 && !chunk.min.is_null());
-  if (column.field.type.is_float() && !chunk.max.is_null()) {
-    chunk.max = Value::floating(column.field.type, std::nan(""));
+      !column.field.nullable || (statistics.null_count == 0 && !statistics.min.is_null());
+  if (column.field.type.is_float() && !statistics.max.is_null()) {
+    statistics.max = Value::floating(column.field.type, std::nan(""));
   }
-  return {std::move(chunk.min), std::move(chunk.max), !lacks_nulls,
-          chunk.null_count != row_groups_[row_group].row_count};
+  return {std::move(statistics.min), std::move(statistics.max), !lacks_nulls,
+          !rows || statistics.null_count != rows};
 }
 
 }  // namespace trawl::pq

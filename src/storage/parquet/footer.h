@@ -31,9 +31,11 @@ struct ChunkStatistics {
 
 class Footer {
  public:
-  Footer(const InputFile& file, std::optional<TimeUnit> int96_unit);
+  Footer(const InputFile& file, std::optional<TimeUnit> int96_unit, CachedFile cache = {});
 
   const FileIdentity& identity() const { return identity_; }
+  // Where the pages and indexes of this file are cached.
+  const CachedFile& cache() const { return cache_; }
   const FileSchema& schema() const { return schema_; }
   std::span<const RowGroup> row_groups() const { return row_groups_; }
   int64_t row_count() const { return row_count_; }
@@ -47,6 +49,11 @@ class Footer {
   // Only a flat column has any.
   ChunkStatistics statistics(size_t row_group, const FileColumn& column) const;
   ValueRange value_range(size_t row_group, const FileColumn& column) const;
+  // Sets the bounds of `statistics` if these stored ones can be relied on.
+  void decode_bounds(const Leaf& leaf, const std::string& min, const std::string& max,
+                     ChunkStatistics& statistics) const;
+  // True only if it is certain that every data page holds dictionary codes.
+  bool has_only_codes(size_t row_group, int leaf) const;
 
   const std::shared_ptr<parquet::FileMetaData>& metadata() const { return metadata_; }
 
@@ -54,12 +61,17 @@ class Footer {
   void parse(const InputFile& file, std::optional<TimeUnit> int96_unit);
 
   FileIdentity identity_;
+  CachedFile cache_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   FileSchema schema_;
   std::vector<RowGroup> row_groups_;
   int64_t row_count_ = 0;
   size_t memory_size_ = 0;
 };
+
+// What is certain of the rows that `statistics` describe. They are all NULL if it counts `rows`.
+ValueRange range_of_statistics(ChunkStatistics statistics, const FileColumn& column,
+                               std::optional<int64_t> rows);
 
 // Rethrows an error from reading a file with what it was about, such as `Parquet file "a"`.
 [[noreturn]] void rethrow_about(const Error& cause, std::string_view subject);

@@ -1,6 +1,7 @@
 // Reads a list of primitives, such as an embedding. A row takes a slot per element, or one slot if
 // it is NULL or empty, and may go on over several pages. Only the repetition levels tell where rows
-// start, so every page's are decoded; values are decoded for wanted rows alone.
+// start, so without an offset index every page's are decoded. Values are decoded for wanted rows
+// alone.
 
 #include "storage/parquet/column_reader.h"
 #include "storage/parquet/levels.h"
@@ -25,9 +26,7 @@ class ListReader final : public ColumnReader {
     entries_.reserve(rows.size);
     for (size_t done = 0; done < rows.size;) {
       const int64_t row = rows[done];
-      while (row >= page_end_) {
-        next_page();
-      }
+      seek(row);
       size_t count = 1;
       while (done + count < rows.size && rows[done + count] == rows[done + count - 1] + 1 &&
              rows[done + count] < page_end_) {
@@ -43,8 +42,27 @@ class ListReader final : public ColumnReader {
   }
 
  private:
+  void seek(int64_t row) {
+    if (row < page_end_) {
+      return;
+    }
+    const int64_t unskipped = page_end_;
+    page_end_ = pages_.skip_pages(unskipped, row);
+    if (page_end_ != unskipped) {
+      next_page();
+      // Against the format, some writers index pages that start in the middle of a row.
+      if (starts_[0] != 0) {
+        pages_.distrust_index();
+        page_end_ = unskipped;
+      }
+    }
+    while (row >= page_end_) {
+      next_page();
+    }
+  }
+
   void next_page() {
-    const bool is_first = starts_.empty();
+    const bool is_first = page_end_ == 0;
     values_.leave_page();
     pages_.next_page();
     find_row_starts(pages_.levels().repetition, pages_.header().value_count, starts_);

@@ -8,6 +8,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
+
+#include "storage/parquet/page_index.h"
 
 namespace trawl::pq {
 namespace {
@@ -15,6 +18,18 @@ namespace {
 // Enough for most headers, so that reading a body brings the next header along.
 constexpr size_t usual_header_size = 256;
 constexpr size_t largest_header_size = 16 << 20;
+
+// Cached headers let a reader walk a chunk that has no offset index without reading it.
+struct CachedHeader {
+  PageHeader header;
+
+  size_t memory_size() const { return sizeof(header); }
+};
+
+struct PageInUse {
+  MemoryCharge charge;
+  Owner bytes;
+};
 
 EncodedLevels take_levels(ByteReader& body, PageEncoding encoding, uint32_t max_level,
                           uint64_t count) {
@@ -30,13 +45,20 @@ EncodedLevels take_levels(ByteReader& body, PageEncoding encoding, uint32_t max_
 
 }  // namespace
 
+ReadCounters& ReadCounters::operator+=(const ReadCounters& other) {
+  bytes_read += other.bytes_read;
+  pages_decoded += other.pages_decoded;
+  pages_skipped += other.pages_skipped;
+  pages_cached += other.pages_cached;
+  return *this;
+}
+
 PageReader::PageReader(const ReadContext& context, const ChunkLocation& chunk, MaxLevels max_levels)
     : context_(context),
-      codec_(chunk.codec),
+      chunk_(chunk),
       max_levels_(max_levels),
-      next_offset_(chunk.offset),
-      end_offset_(chunk.offset + chunk.size),
-      values_left_(chunk.value_count) {}
+      next_{chunk.offset, chunk.value_count},
+      end_offset_(chunk.offset + chunk.size) {}
 
 SharedBytes PageReader::fetch(uint64_t offset, size_t size) {
   if (offset < fetched_offset_ || offset + size > fetched_offset_ + fetched_.bytes.size()) {
@@ -51,20 +73,88 @@ SharedBytes PageReader::fetch(uint64_t offset, size_t size) {
   return {fetched_.bytes.subspan(offset - fetched_offset_, size), fetched_.owner};
 }
 
-PageReader::Page PageReader::read_header() {
-  const uint64_t available = end_offset_ - next_offset_;
-  expect(available > 0, "the column has fewer values than the footer states");
+PageHeader PageReader::parse_header() {
+  const uint64_t available = end_offset_ - next_.offset;
   for (size_t size = usual_header_size;; size *= 8) {
-    const SharedBytes input = fetch(next_offset_, std::min<uint64_t>(size, available));
+    const SharedBytes input = fetch(next_.offset, std::min<uint64_t>(size, available));
     if (const auto header = parse_page_header(input.bytes)) {
-      expect(header->stored_size <= available - header->header_size,
-             "a page reaches beyond its column");
-      const Page page{*header, next_offset_ + header->header_size};
-      next_offset_ = page.body_offset + header->stored_size;
-      return page;
+      return *header;
     }
     expect(size < available && size < largest_header_size, "a page header is cut short");
   }
+}
+
+PageReader::Page PageReader::read_header() {
+  const uint64_t available = end_offset_ - next_.offset;
+  expect(available > 0, "the column has fewer values than the footer states");
+  const PageHeader header =
+      context_.cache
+          .find_or_make<CachedHeader>(
+              next_.offset,
+              [&] { return std::make_shared<CachedHeader>(CachedHeader{parse_header()}); })
+          ->header;
+  expect(uint64_t{header.header_size} + header.stored_size <= available,
+         "a page reaches beyond its column");
+  const Page page{header, next_.offset + header.header_size};
+  next_.offset = page.body_offset + header.stored_size;
+  return page;
+}
+
+void PageReader::find_dictionary() {
+  if (next_.offset != chunk_.offset) {
+    return;
+  }
+  if (const Page first = read_header(); first.header.type == PageType::Dictionary) {
+    dictionary_ = first;
+  } else {
+    next_.offset = chunk_.offset;
+  }
+}
+
+int64_t PageReader::skip_pages(int64_t next_row, int64_t wanted_row) {
+  if (!index_) {
+    const double gap_bytes = static_cast<double>(wanted_row - next_row) *
+                             static_cast<double>(chunk_.size) /
+                             static_cast<double>(chunk_.row_count);
+    if (gap_bytes < static_cast<double>(context_.file.cheap_read_size())) {
+      return next_row;
+    }
+    index_ = read_offset_index(context_, chunk_);
+    if (!index_) {
+      chunk_.offset_index = {};
+      return next_row;
+    }
+  }
+  const auto& pages = index_->pages;
+  const auto target =
+      std::prev(std::ranges::upper_bound(pages, wanted_row, {}, &OffsetIndex::Page::first_row));
+  if (target->first_row <= next_row) {
+    return next_row;
+  }
+  if (pages.front().offset > chunk_.offset) {
+    find_dictionary();
+  }
+  // The index must agree with the walk so far.
+  const auto next = std::ranges::lower_bound(pages, next_.offset, {}, &OffsetIndex::Page::offset);
+  if (next == pages.end() || next->offset != next_.offset || next->first_row != next_row) {
+    return next_row;
+  }
+  context_.counters.pages_skipped += target - next;
+  before_skip_ = next_;
+  next_.offset = target->offset;
+  last_page_offset_ = pages.back().offset;
+  if (max_levels_.repetition == 0) {
+    next_.values_left = chunk_.row_count - target->first_row;
+    const int64_t end = target + 1 == pages.end() ? chunk_.row_count : target[1].first_row;
+    expected_values_ = end - target->first_row;
+  }
+  return target->first_row;
+}
+
+void PageReader::distrust_index() {
+  next_ = before_skip_;
+  index_.reset();
+  chunk_.offset_index = {};
 }
 
 void PageReader::next_page() {
@@ -82,8 +172,11 @@ void PageReader::next_page() {
       break;
     }
   }
-  expect(header().value_count <= values_left_, "the column has more values than the footer states");
-  values_left_ -= header().value_count;
+  expect(header().value_count <= next_.values_left,
+         "the column has more values than the footer states");
+  next_.values_left -= header().value_count;
+  const auto expected = std::exchange(expected_values_, std::nullopt);
+  expect(!expected || *expected == header().value_count, "a page does not match the offset index");
 }
 
 SharedBytes PageReader::read_body(const Page& page) {
@@ -93,13 +186,49 @@ SharedBytes PageReader::read_body(const Page& page) {
     expect(crc32_z(0, bytes, body.bytes.size()) == *page.header.checksum,
            "a page does not match its checksum");
   }
-  ++context_.counters.pages_decoded;
   return body;
 }
 
+// `make` gives `size` bytes that stem from `offset`, and charges what it allocates to its argument.
+SharedBytes PageReader::through_cache(uint64_t offset, size_t size, uint64_t& hits,
+                                      const std::function<SharedBytes(const AccountPtr&)>& make) {
+  auto kept = context_.cache.find<SharedBytes>(offset);
+  if (!kept && !context_.cache.admits(offset, size)) {
+    return make(context_.account);
+  }
+  // A page costs the query the same whether or not it is cached, and evicting it frees the rest.
+  auto use = std::make_shared<PageInUse>(PageInUse{MemoryCharge(context_.account)});
+  use->charge.resize(size);
+  if (kept) {
+    ++hits;
+  } else {
+    SharedBytes made = make(nullptr);
+    if (made.owner == fetched_.owner) {
+      Buffer copy(made.bytes.size());
+      std::ranges::copy(made.bytes, copy.data());
+      made = share_bytes(std::move(copy));
+    }
+    kept = std::make_shared<const SharedBytes>(std::move(made));
+    context_.cache.insert(offset, kept, size);
+  }
+  use->bytes = kept->owner;
+  return {kept->bytes, std::move(use)};
+}
+
+// What lies behind the first `levels_size` bytes, decompressed.
+SharedBytes PageReader::decode_body(const Page& page, size_t levels_size, Codec codec) {
+  ++context_.counters.pages_decoded;
+  const size_t size = page.header.uncompressed_size - levels_size;
+  return through_cache(page.body_offset + levels_size, size, context_.counters.pages_cached,
+                       [&](const AccountPtr& account) {
+                         SharedBytes body = read_body(page);
+                         body.bytes = body.bytes.subspan(levels_size);
+                         return decompress(codec, body, size, account);
+                       });
+}
+
 void PageReader::load_version_1() {
-  const SharedBytes body =
-      decompress(codec_, read_body(page_), header().uncompressed_size, context_.account);
+  const SharedBytes body = decode_body(page_, 0, chunk_.codec);
   ByteReader reader(body.bytes);
   const uint32_t count = header().value_count;
   levels_ = {take_levels(reader, header().repetition_encoding, max_levels_.repetition, count),
@@ -118,7 +247,13 @@ const PageLevels& PageReader::levels() {
   const size_t size = size_t{header().repetition_size} + header().definition_size;
   expect(size <= std::min(header().stored_size, header().uncompressed_size),
          "a page's levels are longer than the page");
-  const SharedBytes input = fetch(page_.body_offset, size);
+  if (size == 0) {
+    return levels_.emplace();
+  }
+  uint64_t hits = 0;
+  const SharedBytes input = through_cache(page_.body_offset, size, hits, [&](const AccountPtr&) {
+    return fetch(page_.body_offset, size);
+  });
   levels_owner_ = input.owner;
   return levels_.emplace(PageLevels{{.bytes = input.bytes.first(header().repetition_size)},
                                     {.bytes = input.bytes.last(header().definition_size)}});
@@ -128,10 +263,7 @@ const SharedBytes& PageReader::values() {
   levels();
   if (!values_) {
     const size_t levels_size = size_t{header().repetition_size} + header().definition_size;
-    SharedBytes body = read_body(page_);
-    body.bytes = body.bytes.subspan(levels_size);
-    values_ = decompress(header().is_compressed ? codec_ : Codec::None, body,
-                         header().uncompressed_size - levels_size, context_.account);
+    values_ = decode_body(page_, levels_size, header().is_compressed ? chunk_.codec : Codec::None);
   }
   return *values_;
 }
@@ -147,8 +279,7 @@ DictionaryPage PageReader::read_dictionary() {
   const PageHeader& header = dictionary_->header;
   expect(header.encoding == PageEncoding::Plain || header.encoding == PageEncoding::PlainDictionary,
          "the dictionary has an unknown encoding");
-  return {decompress(codec_, read_body(*dictionary_), header.uncompressed_size, context_.account),
-          header.value_count};
+  return {decode_body(*dictionary_, 0, chunk_.codec), header.value_count};
 }
 
 }  // namespace trawl::pq

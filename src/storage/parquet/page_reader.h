@@ -3,13 +3,22 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 
 #include "base/file.h"
+#include "storage/file_cache.h"
 #include "storage/parquet/decompress.h"
 #include "storage/parquet/page_header.h"
 
 namespace trawl::pq {
+
+// All zeros where there is no such index.
+struct IndexPlace {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
 
 // A chunk's place in its file, which the footer has checked.
 struct ChunkLocation {
@@ -18,12 +27,21 @@ struct ChunkLocation {
   Codec codec = Codec::None;
   // NULLs and empty lists included.
   uint64_t value_count = 0;
+  int64_t row_count = 0;
+  IndexPlace offset_index;
+  IndexPlace column_index;
+  // Older files do not state its size.
+  IndexPlace bloom_filter;
 };
 
 struct ReadCounters {
   uint64_t bytes_read = 0;
   uint64_t pages_decoded = 0;
   uint64_t pages_skipped = 0;
+  // Those of the decoded pages that the cache had.
+  uint64_t pages_cached = 0;
+
+  ReadCounters& operator+=(const ReadCounters& other);
 };
 
 // What the readers of one morsel share. It outlives them.
@@ -31,6 +49,7 @@ struct ReadContext {
   const InputFile& file;
   AccountPtr account;
   ReadCounters& counters;
+  CachedFile cache;
 };
 
 // The greatest definition and repetition level of a column.
@@ -54,20 +73,30 @@ struct DictionaryPage {
   uint32_t size = 0;
 };
 
+struct OffsetIndex;
+
 class PageReader {
  public:
   PageReader(const ReadContext& context, const ChunkLocation& chunk, MaxLevels max_levels);
 
-  bool has_next_page() const { return values_left_ > 0; }
+  bool has_next_page() const { return next_.values_left > 0 && next_.offset <= last_page_offset_; }
   // Moves to the next data page that is not empty. Throws if there is none.
   void next_page();
+
+  // The next page starts at `next_row`. Where there is an offset index, this makes the page that
+  // holds `wanted_row` the next instead, and reads nothing of those between. Returns its first row.
+  int64_t skip_pages(int64_t next_row, int64_t wanted_row);
+  // Goes back to before the last skip, and skips no more.
+  void distrust_index();
 
   // These are of the current page, and valid until the next.
   const PageHeader& header() const { return page_.header; }
   const PageLevels& levels();
   const SharedBytes& values();
 
-  // Known once there is a current page.
+  // Looks for a dictionary at the start of the chunk, unless reading has begun.
+  void find_dictionary();
+  // Known after that, or once there is a current page.
   std::optional<uint32_t> dictionary_size() const;
   DictionaryPage read_dictionary();
 
@@ -77,17 +106,33 @@ class PageReader {
     uint64_t body_offset = 0;
   };
 
+  struct Position {
+    uint64_t offset = 0;
+    // In a list column, an upper bound once pages have been skipped.
+    uint64_t values_left = 0;
+  };
+
   SharedBytes fetch(uint64_t offset, size_t size);
+  PageHeader parse_header();
   Page read_header();
+  SharedBytes through_cache(uint64_t offset, size_t size, uint64_t& hits,
+                            const std::function<SharedBytes(const AccountPtr&)>& make);
+  SharedBytes decode_body(const Page& page, size_t levels_size, Codec codec);
   SharedBytes read_body(const Page& page);
   void load_version_1();
 
   const ReadContext& context_;
-  Codec codec_;
+  ChunkLocation chunk_;
   MaxLevels max_levels_;
-  uint64_t next_offset_;
+  Position next_;
   uint64_t end_offset_;
-  uint64_t values_left_;
+
+  // Null until a skip is worth reading it for.
+  std::shared_ptr<const OffsetIndex> index_;
+  uint64_t last_page_offset_ = UINT64_MAX;
+  Position before_skip_;
+  // What the index says of the page skipped to, in a flat column.
+  std::optional<int64_t> expected_values_;
 
   SharedBytes fetched_;
   uint64_t fetched_offset_ = 0;

@@ -1,6 +1,7 @@
 // Cuts a scan into morsels. A morsel is a row group that the statistics do not rule out, or a part
 // of one that is too large for the threads to share the work. Run-time filters judge a morsel when
-// it is claimed, since they may have grown stricter by then.
+// it is claimed, since they may have grown stricter by then. So do Bloom filters and page indexes,
+// which must be read first.
 
 #include "storage/parquet/parquet_scan.h"
 
@@ -10,7 +11,8 @@
 
 #include "storage/file_system.h"
 #include "storage/multifile/file_filter.h"
-#include "storage/parquet/row_group_supplier.h"
+#include "storage/parquet/row_group_pruner.h"
+#include "storage/parquet/scan_report.h"
 #include "storage/scan/filter_steps.h"
 #include "storage/scan/range_filter.h"
 
@@ -37,17 +39,19 @@ class ParquetScan final : public BatchSource {
       context.cancellation->check();
       if (!file_filter.judge(file.layout) ||
           !trawl::may_pass_runtime_filters(request_, file.layout)) {
-        ++files_skipped_;
-        ++files_skipped_by_path_;
+        ++report_.files_skipped;
+        ++report_.files_skipped_by_path;
         continue;
       }
       const size_t earlier_morsels = morsels_.size();
       for (size_t group = 0; group < file.footer->row_groups().size(); ++group) {
         add_row_group(file, group);
       }
-      files_skipped_ += morsels_.size() == earlier_morsels ? 1 : 0;
+      report_.files_skipped += morsels_.size() == earlier_morsels ? 1 : 0;
     }
     split_large_morsels();
+    report_.files = set.files.size();
+    report_.morsels = morsels_.size();
   }
 
   size_t max_cursors() const override { return std::max<size_t>(morsels_.size(), 1); }
@@ -58,32 +62,7 @@ class ParquetScan final : public BatchSource {
                             : static_cast<double>(finished_) / static_cast<double>(morsels_.size());
   }
 
-  Details details() const override {
-    Details lines{
-        {"files skipped", fmt::format("{} of {}", files_skipped_, set_.files.size())},
-        {"row groups skipped by statistics", fmt::format("{} of {}", groups_skipped_, groups_)}};
-    if (files_skipped_by_path_ > 0) {
-      lines.emplace(lines.begin() + 1, "files skipped by partition or name",
-                    std::to_string(files_skipped_by_path_));
-    }
-    if (!request_.runtime_filters.empty()) {
-      lines.emplace_back("morsels skipped by run-time filters",
-                         fmt::format("{} of {}", morsels_skipped_.load(), morsels_.size()));
-    }
-    lines.emplace_back("pages", fmt::format("{} decoded, {} skipped", counters_.pages_decoded,
-                                            counters_.pages_skipped));
-    lines.emplace_back("bytes read", std::to_string(counters_.bytes_read));
-    if (scanned_.rows_filtered > 0) {
-      lines.emplace_back(
-          "row filter",
-          fmt::format("{}, late for {} of {} rows", name_of(mode_),
-                      scanned_.rows_filtered - scanned_.rows_read_eagerly, scanned_.rows_filtered));
-    }
-    if (!filter_order_.empty()) {
-      lines.emplace_back("filter order", filter_order_);
-    }
-    return lines;
-  }
+  Details details() const override { return report_.details(mode_, request_); }
 
  private:
   class Cursor;
@@ -98,12 +77,12 @@ class ParquetScan final : public BatchSource {
     if (morsel.rows.size == 0) {
       return;
     }
-    ++groups_;
+    ++report_.groups;
     const auto ranges = [&](ColumnId column) { return range_of(morsel, column); };
     for (const Expr& filter : request_.filters) {
       const RangeVerdict verdict = judge_by_ranges(filter, ranges, context_);
       if (verdict == RangeVerdict::NonePass) {
-        ++groups_skipped_;
+        ++report_.groups_skipped_by_statistics;
         return;
       }
       morsel.proven.push_back(verdict == RangeVerdict::AllPass);
@@ -146,21 +125,17 @@ class ParquetScan final : public BatchSource {
                                });
   }
 
-  void add_report(const ReadCounters& counters, const SelectiveScan& scan) {
+  void add_report(const ScanReport::Work& work, const SelectiveScan& scan) {
     std::vector<std::string> names;
     for (const ScanRequest::Column& column : request_.columns) {
       names.push_back(set_.schema.fields[column.field].name);
     }
     const std::scoped_lock lock(mutex_);
-    // The cursor that read the most knows the filters best.
-    if (counters.bytes_read > counters_.bytes_read) {
-      filter_order_ = scan.describe_filters(names);
+    // The cursor that filtered the most knows the filters best.
+    if (work.filtered.rows_filtered > report_.work.filtered.rows_filtered) {
+      report_.filter_order = scan.describe_filters(names);
     }
-    scanned_.rows_filtered += scan.counters().rows_filtered;
-    scanned_.rows_read_eagerly += scan.counters().rows_read_eagerly;
-    counters_.bytes_read += counters.bytes_read;
-    counters_.pages_decoded += counters.pages_decoded;
-    counters_.pages_skipped += counters.pages_skipped;
+    report_.work += work;
   }
 
   const FileSet& set_;
@@ -168,27 +143,27 @@ class ParquetScan final : public BatchSource {
   RowFilter mode_;
   const QueryContext& context_;
   std::vector<Morsel> morsels_;
-  size_t files_skipped_ = 0;
-  size_t files_skipped_by_path_ = 0;
-  size_t groups_ = 0;
-  size_t groups_skipped_ = 0;
 
   std::atomic<size_t> claimed_ = 0;
   std::atomic<size_t> finished_ = 0;
-  std::atomic<size_t> morsels_skipped_ = 0;
   std::mutex mutex_;
-  ReadCounters counters_;
-  ScanCounters scanned_;
-  std::string filter_order_;
+  ScanReport report_;
 };
 
 class ParquetScan::Cursor final : public BatchCursor {
  public:
   explicit Cursor(ParquetScan& source)
-      : source_(source), scan_(source.request_, source.context_, source.mode_) {}
+      : source_(source),
+        pruner_(source.request_, source.context_),
+        scan_(source.request_, source.context_, source.mode_) {}
   Cursor(const Cursor&) = delete;
   Cursor& operator=(const Cursor&) = delete;
-  ~Cursor() override { source_.add_report(counters_, scan_); }
+  ~Cursor() override {
+    work_.filtered = scan_.counters();
+    work_.pages_skipped_by_index = pruner_.pages_skipped();
+    work_.rows_skipped_by_index = pruner_.rows_skipped();
+    source_.add_report(work_, scan_);
+  }
 
   std::optional<size_t> next_morsel() override {
     supplier_.reset();
@@ -196,15 +171,7 @@ class ParquetScan::Cursor final : public BatchCursor {
     if (number >= source_.morsels_.size()) {
       return std::nullopt;
     }
-    const Morsel& morsel = source_.morsels_[number];
-    if (source_.may_pass_runtime_filters(morsel)) {
-      supplier_.emplace(source_.set_, *morsel.file, morsel.row_group, source_.request_,
-                        source_.context_, counters_);
-      scan_.start(*supplier_, morsel.rows.base, morsel.rows.size, morsel.proven);
-    } else {
-      ++source_.morsels_skipped_;
-      ++source_.finished_;
-    }
+    start(source_.morsels_[number]);
     return number;
   }
 
@@ -214,16 +181,42 @@ class ParquetScan::Cursor final : public BatchCursor {
     }
     std::optional<Batch> batch = scan_.next();
     if (!batch) {
-      supplier_.reset();
-      ++source_.finished_;
+      work_.groups_skipped_by_dictionary += starts_group_ && scan_.is_ruled_out() ? 1 : 0;
+      finish_morsel();
     }
     return batch;
   }
 
  private:
+  void start(const Morsel& morsel) {
+    if (!source_.may_pass_runtime_filters(morsel)) {
+      ++work_.morsels_skipped;
+      finish_morsel();
+      return;
+    }
+    starts_group_ = morsel.rows.base == 0;
+    RowGroupSupplier& supplier = supplier_.emplace(source_.set_, *morsel.file, morsel.row_group,
+                                                   source_.request_, source_.context_, work_.read);
+    if (pruner_.bloom_filters_rule_out(supplier)) {
+      work_.groups_skipped_by_bloom_filter += starts_group_ ? 1 : 0;
+      finish_morsel();
+      return;
+    }
+    scan_.start(supplier, morsel.rows.base, morsel.rows.size, morsel.proven,
+                pruner_.filter_pages(supplier, morsel.rows, morsel.proven));
+  }
+
+  void finish_morsel() {
+    supplier_.reset();
+    ++source_.finished_;
+  }
+
   ParquetScan& source_;
-  ReadCounters counters_;
+  ScanReport::Work work_;
   std::optional<RowGroupSupplier> supplier_;
+  // A row group that was split is counted with its first part.
+  bool starts_group_ = false;
+  RowGroupPruner pruner_;
   SelectiveScan scan_;
 };
 

@@ -6,7 +6,6 @@
 #include "base/scheduler.h"
 #include "storage/file_system.h"
 #include "storage/parquet/estimates.h"
-#include "storage/parquet/footer_cache.h"
 #include "storage/parquet/parquet_fetcher.h"
 #include "storage/parquet/parquet_scan.h"
 
@@ -72,19 +71,14 @@ class ParquetTable final : public TableSource {
 };
 
 std::shared_ptr<const pq::Footer> read_footer(const std::string& path,
-                                              const ParquetReadOptions& options,
-                                              const QueryContext& context) {
+                                              const ParquetReadOptions& options, const QueryContext& context) {
   const auto file = open_file(path, context);
-  // Cached footers have the default types.
-  FooterCache* cache = options.int96_unit ? nullptr : options.footers;
-  auto footer = cache != nullptr ? cache->find(file->identity()) : nullptr;
-  if (!footer) {
-    footer = std::make_shared<const pq::Footer>(*file, options.int96_unit);
-    if (cache != nullptr) {
-      cache->insert(footer);
-    }
-  }
-  return footer;
+  const CachedFile cache =
+      options.cache != nullptr ? options.cache->open(file->identity()) : CachedFile();
+  // A footer has the types of one `int96_unit`.
+  const uint64_t variant = options.int96_unit ? 1 + static_cast<uint64_t>(*options.int96_unit) : 0;
+  return cache.find_or_make<pq::Footer>(
+      variant, [&] { return std::make_shared<pq::Footer>(*file, options.int96_unit, cache); });
 }
 
 }  // namespace

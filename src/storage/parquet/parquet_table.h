@@ -10,11 +10,11 @@
 
 namespace trawl {
 
-class FooterCache;
+class FileCache;
 
 struct ParquetReadOptions {
   // Null for no caching.
-  FooterCache* footers = nullptr;
+  FileCache* cache = nullptr;
   RowFilter row_filter = RowFilter::Auto;
   // INT96 timestamps fit neither unit: they have nanoseconds and reach beyond the year 2262. By
   // default Spark's are read as microseconds, which is all that it writes, and others' as

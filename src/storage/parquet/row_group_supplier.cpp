@@ -5,6 +5,8 @@
 #include "storage/multifile/type_union.h"
 #include "storage/parquet/arrow_reader.h"
 #include "storage/read_ahead.h"
+#include "storage/parquet/bloom_filter.h"
+#include "storage/parquet/page_index.h"
 #include "storage/scan/range_filter.h"
 
 namespace trawl::pq {
@@ -51,16 +53,9 @@ Vector RowGroupSupplier::read(size_t column, const RowSet& rows) {
   if (stored->field.type.id() == TypeId::Null) {
     return Vector::nulls(type, rows.size);
   }
-  if (!input_) {
-    input_ = reopen_file(file_.footer->identity(), context_);
-    read_context_.emplace(ReadContext{*input_, context_.memory, counters_});
-  }
+  open_input();
   return naming_the_column(file_, *stored, [&] {
-    if (!readers_[column]) {
-      announce_reads();
-      readers_[column] = open(*stored);
-    }
-    Vector values = readers_[column]->read(rows);
+    Vector values = reader(column).read(rows);
     return stored->field.type == type ? std::move(values) : widen_vector(values, type, context_);
   });
 }
@@ -86,6 +81,74 @@ void RowGroupSupplier::announce_reads() {
     }
     remote->expect_reads(ranges);
   }
+}
+
+const FileColumn* RowGroupSupplier::flat_column(size_t column) const {
+  const FileColumn* stored = file_.columns[request_.columns[column].field];
+  const bool is_readable = stored != nullptr && !stored->why_unreadable && stored->leaf &&
+                           stored->field.type.id() != TypeId::Null;
+  return is_readable && stored->is_flat() ? stored : nullptr;
+}
+
+void RowGroupSupplier::open_input() {
+  if (!input_) {
+    input_ = reopen_file(file_.footer->identity(), context_);
+    read_context_.emplace(ReadContext{*input_, context_.memory, counters_, file_.footer->cache()});
+  }
+}
+
+ColumnReader& RowGroupSupplier::reader(size_t column) {
+  if (!readers_[column]) {
+    announce_reads();
+    readers_[column] = open(*file_.columns[request_.columns[column].field]);
+  }
+  return *readers_[column];
+}
+
+std::shared_ptr<const Vector> RowGroupSupplier::whole_dictionary(size_t column) {
+  const FileColumn* stored = flat_column(column);
+  const Type& type = set_.schema.fields[request_.columns[column].field].type;
+  if (stored == nullptr || stored->field.type != type) {
+    return nullptr;
+  }
+  open_input();
+  return naming_the_column(file_, *stored, [&] {
+    return file_.footer->has_only_codes(row_group_, stored->leaf->index)
+               ? reader(column).dictionary(file_.footer->value_range(row_group_, *stored))
+               : nullptr;
+  });
+}
+
+std::shared_ptr<const BloomFilter> RowGroupSupplier::bloom_filter(size_t column) {
+  const FileColumn* stored = flat_column(column);
+  if (stored == nullptr) {
+    return nullptr;
+  }
+  open_input();
+  return naming_the_column(file_, *stored, [&] {
+    const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, stored->leaf->index);
+    return BloomFilter::read(*read_context_, chunk, stored->leaf->format);
+  });
+}
+
+std::vector<Zone> RowGroupSupplier::zones(size_t column, const RowSet& rows) {
+  const size_t field = request_.columns[column].field;
+  std::vector<Zone> zones;
+  if (const FileColumn* stored = flat_column(column)) {
+    open_input();
+    zones = naming_the_column(file_, *stored, [&] {
+      return read_page_zones(*read_context_, *file_.footer, row_group_, *stored);
+    });
+    if (const Type& type = set_.schema.fields[field].type; stored->field.type != type) {
+      for (Zone& zone : zones) {
+        zone.range = cast_range(std::move(zone.range), type, context_);
+      }
+    }
+  }
+  if (zones.empty()) {
+    zones.push_back({0, range_in_row_group(set_, file_, row_group_, rows, field, context_)});
+  }
+  return zones;
 }
 
 Vector RowGroupSupplier::read_positions(HiddenColumn column, const RowSet& rows) const {

@@ -8,8 +8,11 @@
 
 #include "storage/parquet/file_set.h"
 #include "storage/scan/selective_scan.h"
+#include "storage/scan/zone_filter.h"
 
 namespace trawl::pq {
+
+class BloomFilter;
 
 // Rows count from the start of the row group. Nothing is opened before it is read.
 class RowGroupSupplier final : public ColumnSupplier {
@@ -20,9 +23,19 @@ class RowGroupSupplier final : public ColumnSupplier {
 
   Vector read(size_t column, const RowSet& rows) override;
   double row_bytes(size_t column) const override;
+  std::shared_ptr<const Vector> whole_dictionary(size_t column) override;
+
+  // Null if the column has none.
+  std::shared_ptr<const BloomFilter> bloom_filter(size_t column);
+  // Those of the page index, or else one zone for all of `rows`.
+  std::vector<Zone> zones(size_t column, const RowSet& rows);
 
  private:
   void announce_reads();
+  // Null unless the column is stored, and flat.
+  const FileColumn* flat_column(size_t column) const;
+  void open_input();
+  ColumnReader& reader(size_t column);
   Vector read_positions(HiddenColumn column, const RowSet& rows) const;
   std::unique_ptr<ColumnReader> open(const FileColumn& column);
 

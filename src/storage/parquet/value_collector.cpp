@@ -102,11 +102,19 @@ void ValueCollector::load_dictionary() {
   dictionary_ = std::make_shared<const Vector>(entries_.slice(0, size));
 }
 
+const std::shared_ptr<const Vector>& ValueCollector::dictionary() {
+  if (!dictionary_) {
+    load_dictionary();
+  }
+  return dictionary_;
+}
+
 // A column that may be NULL seldom is, and operators are faster on a dictionary without one.
 const std::shared_ptr<const Vector>& ValueCollector::dictionary_with_null() {
   if (!dictionary_with_null_) {
+    const size_t null_entry = dictionary()->size();
     Vector entries = entries_;
-    entries.mutable_validity()[dictionary_->size()] = 0;
+    entries.mutable_validity()[null_entry] = 0;
     dictionary_with_null_ = std::make_shared<const Vector>(std::move(entries));
   }
   return dictionary_with_null_;

@@ -27,10 +27,13 @@ class ValueCollector {
   // it is empty. The result is dictionary-coded if all its pages were.
   Vector finish(Array<uint8_t> validity);
 
+  // The reader has found a dictionary. Once the second has been asked for, finish() uses it.
+  const std::shared_ptr<const Vector>& dictionary();
+  const std::shared_ptr<const Vector>& dictionary_with_null();
+
  private:
   void open_page();
   void load_dictionary();
-  const std::shared_ptr<const Vector>& dictionary_with_null();
   void append_codes(const RowSet& positions);
   void look_up_codes();
   void decode(PageDecoder& decoder, bool is_valid_text, const RowSet& positions, std::byte* out,

@@ -86,15 +86,32 @@ Rows FilterStep::test(const Batch& input) {
   return selected_.first(runtime_filter_->select(input.columns[0], selected_.data()));
 }
 
+bool FilterStep::rules_out(const std::shared_ptr<const Vector>& dictionary, size_t rows) {
+  const int64_t start = monotonic_nanoseconds();
+  test_entries(dictionary);
+  recent_nanoseconds_ += static_cast<double>(monotonic_nanoseconds() - start);
+  if (passing_entries_ == 0) {
+    record(rows, 0, 0);
+  }
+  return passing_entries_ == 0;
+}
+
+void FilterStep::test_entries(const std::shared_ptr<const Vector>& dictionary) {
+  if (dictionary_ == dictionary) {
+    return;
+  }
+  const Rows passed = test({{*dictionary}, dictionary->size()});
+  dictionary_ = dictionary;
+  passing_entries_ = passed.size();
+  verdicts_.assign(dictionary->size(), 0);
+  for (const Row entry : passed) {
+    verdicts_[entry] = 1;
+  }
+}
+
 Rows FilterStep::test_codes(const Batch& input) {
   const Vector& column = input.columns[0];
-  if (dictionary_ != column.dictionary()) {
-    dictionary_ = column.dictionary();
-    verdicts_.assign(dictionary_->size(), 0);
-    for (const Row entry : test({{*dictionary_}, dictionary_->size()})) {
-      verdicts_[entry] = 1;
-    }
-  }
+  test_entries(column.dictionary());
   selected_.resize(input.size);
   return selected_.first(select_by_code({column.codes(), input.size}, verdicts_, selected_.data()));
 }

@@ -34,6 +34,10 @@ class FilterStep {
   // step is dictionary-coded, the test runs once per entry.
   Rows select(const Batch& input);
 
+  // For an unguarded step on one column: whether no entry passes. If so, that counts as having
+  // removed `rows`. Batches that come with this dictionary reuse the verdicts.
+  bool rules_out(const std::shared_ptr<const Vector>& dictionary, size_t rows);
+
   // Called once per window. A run-time filter that removes little rests, for longer each time, and
   // is then tried again, since it may have grown stricter.
   bool takes_turn();
@@ -44,6 +48,7 @@ class FilterStep {
 
  private:
   Rows test(const Batch& input);
+  void test_entries(const std::shared_ptr<const Vector>& dictionary);
   Rows test_codes(const Batch& input);
   void record(size_t rows, size_t passed, int64_t nanoseconds);
 
@@ -56,6 +61,7 @@ class FilterStep {
 
   std::shared_ptr<const Vector> dictionary_;
   Array<uint8_t> verdicts_;
+  size_t passing_entries_ = 0;
 
   // These three fade, to follow data that changes along the table.
   double recent_rows_ = 0;

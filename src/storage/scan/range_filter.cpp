@@ -68,6 +68,19 @@ Outcomes compare_ranges(CompareOp op, const ValueRange& a, const ValueRange& b) 
   return {has_values && may_hold(op, a, b), has_values && may_hold(negate(op), a, b), has_nulls};
 }
 
+Outcomes find_in_list(const ValueRange& tested, std::span<const Value> list) {
+  const bool has_null = std::ranges::any_of(list, &Value::is_null);
+  const bool may_match =
+      tested.may_have_values && std::ranges::any_of(list, [&](const Value& value) {
+        return !value.is_null() &&
+               (tested.min.is_null() || compare_values(tested.min, value) <= 0) &&
+               (tested.max.is_null() || compare_values(value, tested.max) <= 0);
+      });
+  const bool may_miss = tested.may_have_values && (!may_match || may_be_less(tested, tested));
+  return {may_match, list.empty() || (may_miss && !has_null),
+          tested.may_have_nulls || (may_miss && has_null)};
+}
+
 // The text that every match of a LIKE or starts_with call starts with.
 std::string required_prefix(const Expr& call) {
   const std::string_view name = call.as<expr::Call>()->function->name;
@@ -105,12 +118,7 @@ class RangeJudge {
       return {tested.may_have_nulls, tested.may_have_values, false};
     }
     if (const auto* list = condition.as<expr::InList>()) {
-      const ValueRange tested = range(condition.argument(0));
-      Outcomes result{false, true, false};
-      for (const Value& value : list->values) {
-        result = either(result, compare_ranges(CompareOp::Equal, tested, range_of_value(value)));
-      }
-      return result;
+      return find_in_list(range(condition.argument(0)), list->values);
     }
     if (condition.is<expr::Call>()) {
       return {.may_be_true = may_match_prefix(condition)};

@@ -6,6 +6,7 @@
 
 #include "column/gather.h"
 #include "storage/scan/filter_steps.h"
+#include "storage/scan/zone_filter.h"
 
 namespace trawl {
 namespace {
@@ -36,8 +37,11 @@ SelectiveScan::SelectiveScan(const ScanRequest& request, const QueryContext& con
 SelectiveScan::~SelectiveScan() = default;
 
 void SelectiveScan::start(ColumnSupplier& supplier, int64_t first, size_t count,
-                          const std::vector<bool>& proven) {
+                          const std::vector<bool>& proven, ZoneFilter* zones) {
   supplier_ = &supplier;
+  zones_ = zones;
+  tried_steps_.clear();
+  is_ruled_out_ = false;
   window_start_ = first;
   end_ = first + static_cast<int64_t>(count);
   window_size_ = 0;
@@ -64,7 +68,7 @@ std::optional<Batch> SelectiveScan::next() {
   while (emitted_ == live_count_) {
     window_start_ += static_cast<int64_t>(std::exchange(window_size_, 0));
     std::ranges::fill(held_, Held{});
-    if (window_start_ == end_) {
+    if (window_start_ == end_ || is_ruled_out_) {
       return std::nullopt;
     }
     context_.cancellation->check();
@@ -91,19 +95,28 @@ bool SelectiveScan::should_read_eagerly() const {
   unreachable();
 }
 
-size_t SelectiveScan::choose_window(size_t largest) const {
+// The window is empty if the zones leave no rows.
+void SelectiveScan::choose_window(size_t largest) {
   const double wanted = static_cast<double>(context_.batch_size) / std::max(survival_, 1e-3);
   // Whole batches keep the decoders' runs aligned.
   const size_t rounded = static_cast<size_t>(wanted) / context_.batch_size * context_.batch_size;
-  return std::min({rounded, largest, static_cast<size_t>(end_ - window_start_)});
+  window_size_ = std::min({rounded, largest, static_cast<size_t>(end_ - window_start_)});
+  if (zones_ != nullptr) {
+    const RowSet rows = zones_->next_range(window_start_, window_size_);
+    window_start_ = rows.base;
+    window_size_ = rows.size;
+  }
+  live_count_ = window_size_;
+  emitted_ = 0;
 }
 
 void SelectiveScan::filter_window() {
   const auto order = steps_->plan_window();
   const bool is_eager = !order.empty() && should_read_eagerly();
-  window_size_ = choose_window(is_eager ? largest_eager_window_ : largest_window_);
-  live_count_ = window_size_;
-  emitted_ = 0;
+  choose_window(is_eager ? largest_eager_window_ : largest_window_);
+  if (window_size_ == 0) {
+    return;
+  }
   counters_.rows_filtered += order.empty() ? 0 : window_size_;
   counters_.rows_read_eagerly += is_eager ? window_size_ : 0;
   for (size_t column = 0; column < request_.output_count; ++column) {
@@ -120,12 +133,27 @@ void SelectiveScan::filter_window() {
     }
   }
   for (FilterStep* step : order) {
-    if (live_count_ > 0) {
+    if (live_count_ > 0 && dictionary_rules_out(*step)) {
+      is_ruled_out_ = true;
+      live_count_ = 0;
+    } else if (live_count_ > 0) {
       run_step(*step);
     }
   }
   survival_ =
       (survival_ + (static_cast<double>(live_count_) / static_cast<double>(window_size_))) / 2;
+}
+
+// This costs nothing extra: the step is about to read the dictionary and test its entries anyway.
+bool SelectiveScan::dictionary_rules_out(FilterStep& step) {
+  if (step.is_guarded() || step.columns().size() != 1 ||
+      std::ranges::find(tried_steps_, &step) != tried_steps_.end()) {
+    return false;
+  }
+  tried_steps_.push_back(&step);
+  const auto dictionary = supplier_->whole_dictionary(step.columns()[0]);
+  return dictionary && dictionary_pays(*dictionary) &&
+         step.rules_out(dictionary, static_cast<size_t>(end_ - window_start_));
 }
 
 void SelectiveScan::run_step(FilterStep& step) {
@@ -135,7 +163,7 @@ void SelectiveScan::run_step(FilterStep& step) {
     if (values.is_dictionary() && !step.has_tested(*values.dictionary())) {
       const bool per_entry =
           step.columns().size() == 1 || values.type().physical() == PhysicalType::String;
-      if (!per_entry || !dictionary_pays(values)) {
+      if (!per_entry || !dictionary_pays(*values.dictionary())) {
         values = values.flatten();
       }
     }
@@ -146,9 +174,9 @@ void SelectiveScan::run_step(FilterStep& step) {
 }
 
 // Whether work per entry is clearly less than work per row, over the rows still to come.
-bool SelectiveScan::dictionary_pays(const Vector& coded) const {
+bool SelectiveScan::dictionary_pays(const Vector& dictionary) const {
   constexpr size_t negligible_entries = 256;
-  const size_t entries = coded.dictionary()->size();
+  const size_t entries = dictionary.size();
   const size_t expected_rows = (end_ - window_start_) * live_count_ / window_size_;
   return entries <= negligible_entries || 3 * entries <= 2 * expected_rows;
 }
@@ -201,7 +229,8 @@ Batch SelectiveScan::read_output(size_t count) {
                                           : supplier_->read(column, rows);
     // Operators compute on numbers faster than they follow codes.
     if (values.is_dictionary() && &values.base() != passed_on_[column].get()) {
-      if (values.type().physical() == PhysicalType::String && dictionary_pays(values)) {
+      if (values.type().physical() == PhysicalType::String &&
+          dictionary_pays(*values.dictionary())) {
         passed_on_[column] = values.dictionary();
       } else {
         values = values.flatten();

@@ -30,6 +30,10 @@ class ColumnSupplier {
 
   // Roughly how many bytes must be decoded for a row of the column.
   virtual double row_bytes(size_t /*column*/) const { return 0; }
+
+  // The dictionary that read() will give codes into, if it is certain to hold the value of every
+  // row, NULL included. Else null. It is never empty.
+  virtual std::shared_ptr<const Vector> whole_dictionary(size_t /*column*/) { return nullptr; }
 };
 
 struct ScanCounters {
@@ -40,6 +44,7 @@ struct ScanCounters {
 
 class FilterStep;
 class FilterSteps;
+class ZoneFilter;
 
 // One per cursor. What it learns about the filters carries over from one run of rows to the next.
 class SelectiveScan {
@@ -50,15 +55,18 @@ class SelectiveScan {
   ~SelectiveScan();
 
   // Turns to `count` rows of `supplier`, from row `first` on. `proven` is empty, or tells for each
-  // of the request's filters whether it is known to hold for all these rows.
+  // of the request's filters whether it is known to hold for all these rows. `zones` is null, or
+  // made for the same rows.
   void start(ColumnSupplier& supplier, int64_t first, size_t count,
-             const std::vector<bool>& proven = {});
+             const std::vector<bool>& proven = {}, ZoneFilter* zones = nullptr);
 
   // The output columns of the next rows that pass, at least one; empty at the end.
   std::optional<Batch> next();
 
   // The filters in their present order, with the share of rows that each let through.
   std::string describe_filters(const std::vector<std::string>& column_names) const;
+  // Whether a dictionary showed that none of the rows given to start() pass.
+  bool is_ruled_out() const { return is_ruled_out_; }
   const ScanCounters& counters() const { return counters_; }
 
  private:
@@ -72,10 +80,11 @@ class SelectiveScan {
   };
 
   bool should_read_eagerly() const;
-  size_t choose_window(size_t largest) const;
+  void choose_window(size_t largest);
   void filter_window();
+  bool dictionary_rules_out(FilterStep& step);
   void run_step(FilterStep& step);
-  bool dictionary_pays(const Vector& coded) const;
+  bool dictionary_pays(const Vector& dictionary) const;
   Vector& live_values(size_t column);
   void keep(Rows passed);
   RowSet live_rows() const;
@@ -88,7 +97,11 @@ class SelectiveScan {
   ScanCounters counters_;
 
   ColumnSupplier* supplier_ = nullptr;
+  ZoneFilter* zones_ = nullptr;
   int64_t end_ = 0;
+  // The steps that have had their look at a whole dictionary.
+  std::vector<const FilterStep*> tried_steps_;
+  bool is_ruled_out_ = false;
   size_t largest_batch_ = 0;
   size_t largest_window_ = 0;
   size_t largest_eager_window_ = 0;
