@@ -164,6 +164,9 @@ void Session::run_sql(std::string_view sql) {
     print_result(result, *make_writer(format_, result, limits), progress);
   }
   progress.erase();
+  for (const std::string& warning : result.take_warnings()) {
+    report(fmt::format("Warning: {}", warning));
+  }
   if (is_interactive_ && result.columns().empty()) {
     const std::optional<uint64_t> rows = result.rows_affected();
     report(rows ? fmt::format("{} {}", result.command(), *rows) : result.command());

@@ -26,7 +26,7 @@ add_layer(plan PkgConfig::codecs)
 add_layer(bind)
 add_layer(optimize)
 add_layer(exec PkgConfig::highway)
-add_layer(storage trawl_arrow PkgConfig::codecs PkgConfig::highway)
+add_layer(storage trawl_arrow ICU::uc PkgConfig::codecs PkgConfig::highway)
 add_layer(engine)
 
 target_compile_definitions(trawl_engine PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")

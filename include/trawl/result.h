@@ -60,6 +60,9 @@ class TRAWL_API Result {
   const std::vector<ResultColumn>& columns() const;
   // The rows written by INSERT, CREATE TABLE AS or COPY.
   std::optional<uint64_t> rows_affected() const;
+  // The warnings that have come since the last call. A query has given all once its rows have
+  // ended.
+  std::vector<std::string> take_warnings();
 
   // Fills `out` with a struct type that has one field per column. The caller releases it.
   void export_schema(ArrowSchema* out) const;

@@ -157,6 +157,9 @@ TRAWL_API const char* trawl_result_column_name(const trawl_result* result, size_
 TRAWL_API const char* trawl_result_column_type(const trawl_result* result, size_t column);
 /* -1 for a statement that writes no rows. */
 TRAWL_API int64_t trawl_result_rows_affected(const trawl_result* result);
+/* The next warning, or NULL if there is none now. It is valid until this is called again. A query
+ * has given all its warnings once its rows have ended. */
+TRAWL_API const char* trawl_result_next_warning(trawl_result* result);
 
 TRAWL_API trawl_error* trawl_result_schema(const trawl_result* result, struct ArrowSchema* out);
 /* At the end, `out->release` is NULL. */

@@ -23,6 +23,14 @@ void drop_first_rows(ArrowArray& batch, int64_t count) {
   }
 }
 
+// Takes Python's lock if there are any. Throws if the program has made warnings errors.
+void issue_warnings(Result& result) {
+  for (const std::string& message : result.take_warnings()) {
+    const nb::gil_scoped_acquire lock;
+    nb::module_::import_("trawl._errors").attr("warn")(nb::bytes(message.data(), message.size()));
+  }
+}
+
 // What an exported ArrowArrayStream points to.
 class ExportedBacklog {
  public:
@@ -93,6 +101,7 @@ bool Backlog::pull() {
   if (!has_ended) {
     batches.push_back(std::move(batch));
   }
+  issue_warnings(result);
   return !has_ended;
 }
 
@@ -124,6 +133,7 @@ Reader::Reader(Result result)
       rows_affected_(result.rows_affected()),
       backlog_(new Backlog(std::move(result))) {
   backlog_->has_ended = columns_.empty();
+  issue_warnings(backlog_->result);
 }
 
 bool Reader::pull() {

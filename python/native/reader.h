@@ -14,7 +14,7 @@
 
 namespace trawl::python {
 
-// The batches that have not been read yet. It touches no Python object.
+// The batches that have not been read yet. It needs no lock.
 struct Backlog {
   explicit Backlog(Result source) : result(std::move(source)) {}
 

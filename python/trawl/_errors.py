@@ -1,8 +1,19 @@
 """PEP 249's exception classes, and which of them each SQLSTATE belongs to."""
 
+import inspect
+import warnings
 
-class Warning(Exception):  # noqa: N818
-    """Required by PEP 249. Trawl raises none."""
+
+class Warning(UserWarning):  # noqa: N818
+    """What a statement has to tell short of failing. It goes through the `warnings` module."""
+
+
+def warn(message: bytes) -> None:
+    """Issues a warning from the line of the user's program that called Trawl."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message.decode(errors="replace"), Warning, stacklevel=level)
 
 
 class Error(Exception):

@@ -27,6 +27,8 @@ struct trawl_relation {
 };
 struct trawl_result {
   trawl::Result result;
+  std::vector<std::string> warnings;
+  size_t next_warning = 0;
 };
 
 namespace trawl {
@@ -373,6 +375,17 @@ const char* trawl_result_column_type(const trawl_result* result, size_t column) 
 int64_t trawl_result_rows_affected(const trawl_result* result) {
   const std::optional<uint64_t> rows = result->result.rows_affected();
   return rows ? static_cast<int64_t>(*rows) : -1;
+}
+
+const char* trawl_result_next_warning(trawl_result* result) {
+  if (result->next_warning == result->warnings.size()) {
+    trawl_error_free(guard([&] {
+      result->warnings = result->result.take_warnings();
+      result->next_warning = 0;
+    }));
+  }
+  const bool has_more = result->next_warning < result->warnings.size();
+  return has_more ? result->warnings[result->next_warning++].c_str() : nullptr;
 }
 
 trawl_error* trawl_result_schema(const trawl_result* result, ArrowSchema* out) {

@@ -11,6 +11,7 @@
 #include "storage/csv/csv_writer.h"
 #include "storage/file_system.h"
 #include "storage/ipc/ipc_writer.h"
+#include "storage/json/json_writer.h"
 #include "storage/multifile/partitioned_writer.h"
 #include "storage/parquet/parquet_writer.h"
 
@@ -73,7 +74,7 @@ FileCompression parse_file_compression(const std::string& text) {
     return name == "gzip" ? FileCompression::Gzip : FileCompression::Zstd;
   }
   if (name != "none" && name != "uncompressed") {
-    throw error(sqlstate::invalid_parameter_value, "CSV has no compression \"{}\"", text)
+    throw error(sqlstate::invalid_parameter_value, "text files have no compression \"{}\"", text)
         .with_hint("Use gzip, zstd or uncompressed.");
   }
   return FileCompression::None;
@@ -95,8 +96,12 @@ PathEnding read_ending(const std::string& path) {
   return {last};
 }
 
+bool is_json_format(std::string_view format) {
+  return format == "json" || format == "jsonl" || format == "ndjson";
+}
+
 bool is_text_format(std::string_view format) {
-  return format == "csv" || format == "tsv";
+  return format == "csv" || format == "tsv" || is_json_format(format);
 }
 
 // The FORMAT option, or else the path's extension. A folder has Parquet files.
@@ -109,7 +114,7 @@ std::string choose_format(const std::string& path, Options& options) {
     if (!is_known(fold_name(option->value))) {
       throw error(sqlstate::feature_not_supported, "COPY cannot write the format \"{}\"",
                   option->value)
-          .with_hint("The formats are parquet, csv, tsv, arrow and arrows.")
+          .with_hint("The formats are parquet, csv, tsv, json, arrow and arrows.")
           .at(option->name.offset);
     }
     return fold_name(option->value);
@@ -168,23 +173,27 @@ FileWriting write_arrow(const Schema& schema, const std::string& format, Options
           }};
 }
 
-FileWriting write_csv(const Schema& schema, const std::string& format, const std::string& path,
-                      Options& options, const QueryContext& context) {
+FileWriting write_text(const Schema& schema, const std::string& format, const std::string& path,
+                       Options& options, const QueryContext& context) {
   CsvWriteOptions chosen{.delimiter = format == "tsv" ? "\t" : ","};
   FileCompression compression = read_ending(path).compression;
   std::optional<int> level;
-  options.read("header", chosen.header, parse_boolean);
-  options.read("delimiter", chosen.delimiter);
-  options.read("null", chosen.null_text);
+  const bool is_json = is_json_format(format);
+  if (!is_json) {
+    options.read("header", chosen.header, parse_boolean);
+    options.read("delimiter", chosen.delimiter);
+    options.read("null", chosen.null_text);
+  }
   options.read("compression", compression, parse_file_compression);
   options.read("compression_level", level, parse_level);
   std::string extension = '.' + format;
   if (compression != FileCompression::None) {
     extension += compression == FileCompression::Gzip ? ".gz" : ".zst";
   }
-  return {"CSV", extension, [=, &context](std::unique_ptr<OutputFile> file) {
-            return make_csv_writer(compress_output(std::move(file), compression, level, context),
-                                   schema, chosen, context);
+  return {is_json ? "JSON" : "CSV", extension, [=, &context](std::unique_ptr<OutputFile> file) {
+            file = compress_output(std::move(file), compression, level, context);
+            return is_json ? make_json_writer(std::move(file), schema, context)
+                           : make_csv_writer(std::move(file), schema, chosen, context);
           }};
 }
 
@@ -265,7 +274,7 @@ Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
   Options options(statement);
   const std::string format = choose_format(path, options);
   // Columns that are looked up by name must have distinct ones, as a table's must.
-  const Plan rows = is_text_format(format) && options.find("partition_by") == nullptr
+  const Plan rows = (format == "csv" || format == "tsv") && options.find("partition_by") == nullptr
                         ? bind_query(*statement.query, context.binding())
                         : bind_definition(*statement.query, {}, context.binding());
   const Schema schema = result_schema(rows);
@@ -279,7 +288,7 @@ Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
   }
   const QueryContext& query = context.query();
   const FileWriting writing = is_text_format(format)
-                                  ? write_csv(stored, format, path, options, query)
+                                  ? write_text(stored, format, path, options, query)
                               : format == "parquet" ? write_parquet(stored, options, context)
                                                     : write_arrow(stored, format, options);
   options.require_all_known(writing.title);

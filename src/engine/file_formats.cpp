@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "engine/option_values.h"
 #include "engine/statement_context.h"
+#include "engine/text_formats.h"
 #include "function/cast.h"
 #include "sql/parser.h"
 #include "storage/file_system.h"
@@ -47,6 +48,8 @@ constexpr std::string_view parquet_signatures[] = {"PAR1", "PARE"};
 constexpr FileFormat formats[] = {
     {"read_parquet", parquet_extensions, parquet_signatures, read_parquet},
     {"read_arrow", arrow_extensions, arrow_signatures, read_arrow},
+    {"read_csv", csv_extensions, {}, read_csv},
+    {"read_json", json_extensions, {}, read_json},
 };
 
 std::vector<std::string> read_locations(std::string_view function,
@@ -100,6 +103,9 @@ const FileFormat& format_by_content(const std::string& path, const QueryContext&
     if (std::ranges::any_of(format.signatures, starts)) {
       return format;
     }
+  }
+  if (const std::string_view function = guess_text_function(file); !function.empty()) {
+    return *std::ranges::find(formats, function, &FileFormat::function);
   }
   throw error(sqlstate::bad_file_format, "cannot tell the format of \"{}\"", path)
       .with_hint("Call the format's function, such as read_parquet.");

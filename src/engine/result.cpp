@@ -72,6 +72,9 @@ class ExportedStream {
 Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
                    std::unique_ptr<Watch> watch)
     : command_(std::move(outcome.command)), rows_affected_(outcome.rows_affected) {
+  if (watch) {
+    warnings_ = watch->warnings();
+  }
   if (!outcome.rows) {
     return;
   }
@@ -113,6 +116,10 @@ bool Result::Impl::next(ArrowArray* out) {
   }
 }
 
+std::vector<std::string> Result::Impl::take_warnings() {
+  return warnings_ ? warnings_->take() : std::vector<std::string>();
+}
+
 void Result::Impl::stop() {
   execution_.reset();
   watch_.reset();
@@ -133,6 +140,10 @@ const std::vector<ResultColumn>& Result::columns() const {
 
 std::optional<uint64_t> Result::rows_affected() const {
   return impl_->rows_affected();
+}
+
+std::vector<std::string> Result::take_warnings() {
+  return impl_->take_warnings();
 }
 
 void Result::export_schema(ArrowSchema* out) const {

@@ -22,6 +22,8 @@ class [[gnu::visibility("hidden")]] Result::Impl {
   std::optional<uint64_t> rows_affected() const { return rows_affected_; }
   const Schema& schema() const { return schema_; }
 
+  std::vector<std::string> take_warnings();
+
   bool next(ArrowArray* out);
 
  private:
@@ -32,6 +34,7 @@ class [[gnu::visibility("hidden")]] Result::Impl {
   std::optional<uint64_t> rows_affected_;
   std::vector<ResultColumn> columns_;
   Schema schema_;
+  std::shared_ptr<Warnings> warnings_;
   // Both are null once the rows have ended.
   std::unique_ptr<Watch> watch_;
   std::unique_ptr<Execution> execution_;
