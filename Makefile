@@ -9,7 +9,7 @@ CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*
 export PYTHONPATH := $(CURDIR)/$(BUILD)/python
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
-.PHONY: build build-all demo test bench lint format install-test clean configure
+.PHONY: build build-all demo test fuzz fuzz-joins bench lint format install-test clean configure
 .NOTPARALLEL:
 
 build: configure  # the shell in build/dev/bin, and the module in build/dev/python
@@ -25,6 +25,17 @@ test: build-all
 	@scripts/setup.sh test
 	ctest --preset dev -j $(JOBS)
 	$(BIN)/python -m pytest $(ARGS)
+
+fuzz:  # the Parquet page decoders; the corpus in build/fuzz grows from run to run
+	@scripts/setup.sh fuzz
+	@test -f build/fuzz/build.ninja || cmake -S fuzz -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-19
+	cmake --build build/fuzz -j $(JOBS)
+	@mkdir -p build/fuzz/corpus
+	cd build/fuzz && ./fuzz_pages -max_total_time=180 -timeout=20 -len_control=10 $(ARGS) corpus
+
+fuzz-joins: build  # random queries against PostgreSQL
+	@scripts/setup.sh test
+	$(BIN)/python tests/python/fuzz_joins.py $(ARGS)
 
 bench: build
 	@scripts/setup.sh test

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what one kind of work needs, on top of the kinds before it: build, test or lint.
-# Does nothing, quickly, when all is there.
+# Fuzzing needs the build's Debian packages and clang. Does nothing, quickly, when all is there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +10,7 @@ build_packages=(
   libmd-dev libxxhash-dev libzstd-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
 )
 test_packages=(postgresql)
+fuzz_packages=(clang-19 libclang-rt-19-dev) # Debian 12's default clang lacks std::source_location
 
 apt_get() {
   local sudo=()
@@ -64,8 +65,11 @@ case ${1:-} in
     install_debian_packages "${build_packages[@]}"
     install_python_packages build test lint # mypy reads the test packages' types
     ;;
+  fuzz)
+    install_debian_packages "${build_packages[@]}" "${fuzz_packages[@]}"
+    ;;
   *)
-    echo "usage: $0 build|test|lint" >&2
+    echo "usage: $0 build|test|lint|fuzz" >&2
     exit 2
     ;;
 esac

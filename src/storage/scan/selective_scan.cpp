@@ -16,7 +16,7 @@ constexpr size_t most_batches_per_window = 8;
 // Wide rows, such as embeddings and documents, come in smaller batches.
 constexpr double most_batch_bytes = 4 << 20;
 // Only where this share of the rows passes is decoding them all as cheap as picking those out.
-constexpr double least_eager_survival = 0.95;
+constexpr double least_eager_survival = 0.995;
 
 size_t rows_within_budget(double row_bytes, size_t most) {
   const double rows = most_batch_bytes / std::max(row_bytes, 1.0);
