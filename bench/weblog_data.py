@@ -17,10 +17,8 @@ MICROSECONDS_BETWEEN_ROWS = 800_000
 CHECKOUT_SHARE = 0.0002
 SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
 
-Text = pa.Array | str
 
-
-def _join(*parts: Text) -> pa.Array:
+def _join(*parts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
 
 

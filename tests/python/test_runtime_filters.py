@@ -95,7 +95,7 @@ AMOUNT_BYTES = 8 * ROWS
 def star(tmp_path_factory):
     """Facts in 20 row groups, in the order of `id`, and dimensions of 1,000 rows."""
     folder = tmp_path_factory.mktemp("star")
-    db = trawl.connect(None, threads=1, disable_join_reorder=True)
+    db = trawl.connect(None, threads=1, disable_join_reorder=True, cache_size=0)
     chance = random.Random(0)
     facts = {
         "id": range(ROWS),

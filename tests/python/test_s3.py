@@ -112,6 +112,16 @@ def test_a_scan_fetches_its_chunks_in_few_requests(db, server, bucket):
     assert sum(request.size for request in gets(server)) < 0.15 * size
 
 
+def test_a_take_fetches_pages_and_not_chunks(db, server, bucket):
+    random = np.random.default_rng(1)
+    blobs = {name: [random.bytes(2_000) for _ in range(5_000)] for name in "ab"}
+    layout = {"max_rows_per_page": 50, "use_dictionary": False, "write_page_index": True}
+    size = bucket.put("blobs.parquet", {"id": range(5_000), **blobs}, **layout)
+    found = rows(db, f"SELECT a, b FROM '{bucket}/blobs.parquet' ORDER BY id DESC LIMIT 1")
+    assert found == [(blobs["a"][-1], blobs["b"][-1])]
+    assert sum(request.size for request in gets(server)) < 0.1 * size
+
+
 def test_excluded_partitions_give_their_footers_only(db, server, bucket):
     for day in range(3):
         bucket.put(f"t/day={day}/f.parquet", {"n": [day * 10]})

@@ -1,10 +1,10 @@
 """Wide columns are fetched last, by address, for the rows that are left."""
 
 import math
-import os
 import random
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -58,7 +58,7 @@ def folder(wide, tmp_path_factory):
 
 
 def connect(location, **settings):
-    db = trawl.connect(None, **settings)
+    db = trawl.connect(None, **{"cache_size": "0", **settings})
     db.execute(f"CREATE VIEW t AS SELECT * FROM '{location}'")
     return db
 
@@ -138,7 +138,8 @@ def test_a_volatile_value_is_computed_once_for_a_row_that_a_join_repeats(folder)
 
 
 @pytest.mark.parametrize("has_index", [True, False])
-@pytest.mark.parametrize(("column", "version"), [("blob", "1.0"), ("blob", "2.0"), ("v", "2.0")])
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("column", ["blob", "v"])
 def test_only_the_pages_of_the_output_rows_are_decoded(wide, tmp_path, column, version, has_index):
     options = {"write_page_index": has_index, "data_page_version": version}
     path = write_paged(wide, tmp_path / "t.parquet", row_group_size=ROWS, **options)
@@ -153,6 +154,25 @@ def test_only_the_pages_of_the_output_rows_are_decoded(wide, tmp_path, column, v
     if column == "blob":
         assert figure(take, "bytes read") < wide["blob"].nbytes / 4
         assert figure(analyzed(db, sql, "Scan"), "bytes read") < 12 * ROWS
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "zstd", "lz4", "gzip"])
+@pytest.mark.parametrize("cache_size", ["0", "100MB"])
+def test_embeddings_are_found_without_a_page_index(tmp_path, codec, cache_size):
+    chance = random.Random(2)
+    lengths = [chance.choice([0, 128, 128, 128, 130]) for _ in range(20_000)]
+    offsets = np.cumsum([0, *lengths], dtype=np.int32)
+    elements = np.random.default_rng(2).random(offsets[-1], np.float32)
+    table = pa.table({"id": range(20_000), "v": pa.ListArray.from_arrays(offsets, elements)})
+    path = tmp_path / "t.parquet"
+    pq.write_table(table, path, compression=codec, use_dictionary=False, write_page_index=False)
+    db = connect(path, cache_size=cache_size)
+    sql = "SELECT v FROM t ORDER BY id DESC LIMIT 20"
+    assert db.execute(sql).fetchall() == [(v,) for v in table["v"][-20:].to_pylist()[::-1]]
+    if codec != "gzip":
+        take = analyzed(db, sql, "Take")
+        assert figure(take, "pages") == 1
+        assert figure(take, "bytes read") < elements.nbytes / 2
 
 
 def test_a_vector_search_fetches_its_hits(wide, folder):
@@ -190,7 +210,7 @@ def test_a_file_that_is_replaced_after_the_scan_is_an_error(wide, tmp_path):
     schema = pa.schema([("wanted", pa.int64())])
 
     def keys():
-        os.replace(other, path)
+        other.replace(path)
         yield pa.record_batch([[1, 2, 3]], schema=schema)
 
     # The file is the build side, and so is scanned before the keys are read.

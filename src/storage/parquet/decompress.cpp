@@ -4,6 +4,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -35,11 +36,35 @@ std::optional<ByteSpan> sole_snappy_literal(ByteSpan input, size_t size) {
   return size_t{last} + 1 == size ? std::optional(reader.rest()) : std::nullopt;
 }
 
-bool inflate_zstd(ByteSpan input, Output output) {
+// Null if memory is short.
+ZSTD_DCtx* zstd_context() {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
-  return context && ZSTD_decompressDCtx(context.get(), output.data(), output.size(), input.data(),
-                                        input.size()) == output.size();
+  return context.get();
+}
+
+bool inflate_zstd(ByteSpan input, Output output) {
+  ZSTD_DCtx* context = zstd_context();
+  return context != nullptr && ZSTD_decompressDCtx(context, output.data(), output.size(),
+                                                   input.data(), input.size()) == output.size();
+}
+
+bool inflate_zstd_start(ByteSpan input, Output output) {
+  ZSTD_DCtx* context = zstd_context();
+  if (context == nullptr) {
+    return false;
+  }
+  ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
+  ZSTD_inBuffer source{input.data(), input.size(), 0};
+  ZSTD_outBuffer target{output.data(), output.size(), 0};
+  return ZSTD_isError(ZSTD_decompressStream(context, &target, &source)) == 0 &&
+         target.pos == output.size();
+}
+
+bool inflate_lz4_start(ByteSpan input, Output output) {
+  const auto size = static_cast<int>(output.size());
+  return LZ4_decompress_safe_partial(as_chars(input), reinterpret_cast<char*>(output.data()),
+                                     static_cast<int>(input.size()), size, size) == size;
 }
 
 bool inflate_lz4(ByteSpan input, Output output) {
@@ -98,6 +123,26 @@ SharedBytes decompress(Codec codec, const SharedBytes& input, size_t size,
   Buffer output(size, account);
   expect(inflate(codec, input.bytes, {output.data(), size}), "a page cannot be decompressed");
   return share_bytes(std::move(output));
+}
+
+bool decompress_start(Codec codec, ByteSpan input, std::span<std::byte> output) {
+  switch (codec) {
+    case Codec::None:
+      std::copy_n(input.data(), std::min(input.size(), output.size()), output.data());
+      return input.size() >= output.size();
+    case Codec::Snappy:
+      return inflate_snappy_start(input, output);
+    case Codec::Zstd:
+      return inflate_zstd_start(input, output);
+    case Codec::Lz4Raw:
+      return inflate_lz4_start(input, output);
+    case Codec::Gzip:
+    case Codec::Brotli:
+    case Codec::Lz4Hadoop:
+    case Codec::Unsupported:
+      break;
+  }
+  return false;
 }
 
 }  // namespace trawl::pq

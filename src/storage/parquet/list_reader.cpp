@@ -1,7 +1,7 @@
 // Reads a list of primitives, such as an embedding. A row takes a slot per element, or one slot if
 // it is NULL or empty, and may go on over several pages. Only the repetition levels tell where rows
-// start, so without an offset index every page's are decoded. Values are decoded for wanted rows
-// alone.
+// start, so without an offset index every page's are decoded. The rest of a page is decompressed
+// only if it holds a wanted row.
 
 #include "storage/parquet/column_reader.h"
 #include "storage/parquet/levels.h"
@@ -42,6 +42,8 @@ class ListReader final : public ColumnReader {
   }
 
  private:
+  enum class Need : uint8_t { Likely, Unlikely };
+
   void seek(int64_t row) {
     if (row < page_end_) {
       return;
@@ -57,15 +59,18 @@ class ListReader final : public ColumnReader {
       }
     }
     while (row >= page_end_) {
-      next_page();
+      const bool is_far = 2 * (row - page_end_) > std::ssize(starts_);
+      next_page(is_far ? Need::Unlikely : Need::Likely);
     }
   }
 
-  void next_page() {
+  void next_page(Need values = Need::Likely) {
     const bool is_first = page_end_ == 0;
     values_.leave_page();
     pages_.next_page();
-    find_row_starts(pages_.levels().repetition, pages_.header().value_count, starts_);
+    const EncodedLevels repetition =
+        values == Need::Likely ? pages_.levels().repetition : pages_.peek_repetition();
+    find_row_starts(repetition, pages_.header().value_count, starts_);
     expect(!is_first || starts_[0] == 0, "the column starts in the middle of a list");
     page_begin_ = page_end_;
     page_end_ += static_cast<int64_t>(starts_.size()) - 1;

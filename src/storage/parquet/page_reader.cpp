@@ -18,12 +18,20 @@ namespace {
 // Enough for most headers, so that reading a body brings the next header along.
 constexpr size_t usual_header_size = 256;
 constexpr size_t largest_header_size = 16 << 20;
+constexpr size_t largest_peek = 1 << 20;
 
 // Cached headers let a reader walk a chunk that has no offset index without reading it.
 struct CachedHeader {
   PageHeader header;
 
   size_t memory_size() const { return sizeof(header); }
+};
+
+// In a list column, it takes these as well.
+struct CachedRepetition {
+  SharedBytes levels;
+
+  size_t memory_size() const { return levels.bytes.size() + Buffer::padding; }
 };
 
 struct PageInUse {
@@ -257,6 +265,42 @@ const PageLevels& PageReader::levels() {
   levels_owner_ = input.owner;
   return levels_.emplace(PageLevels{{.bytes = input.bytes.first(header().repetition_size)},
                                     {.bytes = input.bytes.last(header().definition_size)}});
+}
+
+// The first `size` bytes of a version 1 body, unless the whole is about as cheap.
+std::optional<Buffer> PageReader::read_start(size_t size) {
+  if (size > std::min<size_t>(header().uncompressed_size / 2, largest_peek)) {
+    return std::nullopt;
+  }
+  Buffer start(size);
+  for (size_t stored = size + usual_header_size; stored < header().stored_size; stored *= 4) {
+    if (decompress_start(chunk_.codec, fetch(page_.body_offset, stored).bytes,
+                         {start.data(), size})) {
+      return start;
+    }
+  }
+  return std::nullopt;
+}
+
+EncodedLevels PageReader::peek_repetition() {
+  // A checksum vouches only for a whole page.
+  if (header().type != PageType::Data || header().checksum ||
+      header().repetition_encoding != PageEncoding::Rle) {
+    return levels().repetition;
+  }
+  const auto peeked = context_.cache.find_or_make<CachedRepetition>(
+      page_.body_offset, [&]() -> std::shared_ptr<CachedRepetition> {
+        std::optional<Buffer> start = read_start(sizeof(uint32_t));
+        if (!start || !(start = read_start(sizeof(uint32_t) + load<uint32_t>(start->data())))) {
+          return nullptr;
+        }
+        return std::make_shared<CachedRepetition>(CachedRepetition{share_bytes(std::move(*start))});
+      });
+  if (!peeked) {
+    return levels().repetition;
+  }
+  levels_owner_ = peeked;
+  return {PageEncoding::Rle, peeked->levels.bytes.subspan(sizeof(uint32_t))};
 }
 
 const SharedBytes& PageReader::values() {

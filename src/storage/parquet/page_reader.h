@@ -93,6 +93,8 @@ class PageReader {
   const PageHeader& header() const { return page_.header; }
   const PageLevels& levels();
   const SharedBytes& values();
+  // For a page that may well be passed over: reads and decompresses no more of it than these take.
+  EncodedLevels peek_repetition();
 
   // Looks for a dictionary at the start of the chunk, unless reading has begun.
   void find_dictionary();
@@ -120,6 +122,7 @@ class PageReader {
   SharedBytes decode_body(const Page& page, size_t levels_size, Codec codec);
   SharedBytes read_body(const Page& page);
   void load_version_1();
+  std::optional<Buffer> read_start(size_t size);
 
   const ReadContext& context_;
   ChunkLocation chunk_;

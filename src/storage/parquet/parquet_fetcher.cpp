@@ -8,6 +8,7 @@
 
 #include "base/scheduler.h"
 #include "column/vector_builder.h"
+#include "storage/file_system.h"
 #include "storage/parquet/row_group_supplier.h"
 
 namespace trawl::pq {
@@ -15,8 +16,9 @@ namespace {
 
 constexpr size_t tasks_per_thread = 32;
 constexpr size_t most_sampled_files = 16;
-// Values point into their pages until they are copied, so a read should not reach across many.
-constexpr double most_pinned_bytes = 4 << 20;
+// Values point into their pages until they are copied, so no read reaches further than this. Rows
+// that lie further apart are not worth reading ahead for.
+constexpr double bytes_of_several_pages = 4 << 20;
 
 // The wanted rows of one row group.
 struct Part {
@@ -43,20 +45,18 @@ class ParquetFetcher final : public RowFetcher {
     for (const Part& part : parts) {
       batches.push_back({std::vector<Vector>(columns), part.offsets.size()});
     }
-    const size_t wanted_tasks = tasks_per_thread * context_.threads;
-    const size_t shares =
-        std::min(columns, ceil_divide(wanted_tasks, std::max<size_t>(parts.size(), 1)));
-    parallel_for(context_, parts.size() * shares, [&](size_t task) {
-      const Part& part = parts[task / shares];
-      ReadCounters counters;
-      RowGroupSupplier supplier(set_, *part.file, part.row_group, request_, context_, counters);
-      for (size_t column = task % shares; column < columns; column += shares) {
-        batches[task / shares].columns[column] = read(supplier, part, column);
-      }
-      const std::scoped_lock lock(mutex_);
-      counters_.bytes_read += counters.bytes_read;
-      counters_.pages_decoded += counters.pages_decoded;
-      counters_.pages_skipped += counters.pages_skipped;
+    if (parts.empty()) {
+      return batches;
+    }
+    const QueryContext workers = waiting_for(parts.front().file->footer->identity().path, context_);
+    const size_t share =
+        ceil_divide(columns, ceil_divide(tasks_per_thread * context_.threads, parts.size()));
+    const size_t shares = ceil_divide(columns, share);
+    parallel_for(workers, parts.size() * shares, [&](size_t task) {
+      const size_t first = task % shares * share;
+      const std::span<Vector> outputs = batches[task / shares].columns;
+      read_columns(parts[task / shares], first,
+                   outputs.subspan(first, std::min(share, columns - first)));
     });
     groups_read_ += parts.size();
     return batches;
@@ -120,10 +120,32 @@ class ParquetFetcher final : public RowFetcher {
     return parts;
   }
 
-  Vector read(RowGroupSupplier& supplier, const Part& part, size_t column) const {
+  // The columns from `first` on, one for each output.
+  void read_columns(const Part& part, size_t first, std::span<Vector> outputs) {
+    const auto columns = std::span(request_.columns).subspan(first, outputs.size());
+    const ScanRequest request{{columns.begin(), columns.end()}, columns.size()};
+    ReadCounters counters;
+    RowGroupSupplier supplier(set_, *part.file, part.row_group, request, context_, counters);
+    const double rows_apart =
+        static_cast<double>(part.file->footer->row_groups()[part.row_group].row_count) /
+        static_cast<double>(part.offsets.size());
+    for (size_t column = 0; column < columns.size(); ++column) {
+      if (rows_apart * supplier.row_bytes(column) > bytes_of_several_pages) {
+        supplier.expect_few_pages();
+      }
+    }
+    for (size_t column = 0; column < columns.size(); ++column) {
+      outputs[column] = read(supplier, part, column, type_of(first + column));
+    }
+    const std::scoped_lock lock(mutex_);
+    counters_ += counters;
+  }
+
+  Vector read(RowGroupSupplier& supplier, const Part& part, size_t column, const Type& type) const {
     const RowSet rows = RowSet::of(part.first, part.offsets);
-    const auto reach = static_cast<int64_t>(most_pinned_bytes / (supplier.row_bytes(column) + 1));
-    VectorBuilder values(type_of(column), context_.memory);
+    const auto reach =
+        static_cast<int64_t>(bytes_of_several_pages / (supplier.row_bytes(column) + 1));
+    VectorBuilder values(type, context_.memory);
     for (size_t done = 0; done < rows.size;) {
       context_.cancellation->check();
       const RowSet rest = rows.slice(done, rows.size - done);

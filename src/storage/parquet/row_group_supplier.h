@@ -25,6 +25,9 @@ class RowGroupSupplier final : public ColumnSupplier {
   double row_bytes(size_t column) const override;
   std::shared_ptr<const Vector> whole_dictionary(size_t column) override;
 
+  // Keeps a remote file from fetching whole chunks ahead of the reads.
+  void expect_few_pages() { has_announced_ = true; }
+
   // Null if the column has none.
   std::shared_ptr<const BloomFilter> bloom_filter(size_t column);
   // Those of the page index, or else one zone for all of `rows`.

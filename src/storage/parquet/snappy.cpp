@@ -18,6 +18,7 @@
 #include <immintrin.h>
 #endif
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -29,6 +30,28 @@ bool inflate_with_library(ByteSpan input, std::span<std::byte> output) {
   size_t size = 0;
   return snappy::GetUncompressedLength(bytes, input.size(), &size) && size == output.size() &&
          snappy::RawUncompress(bytes, input.size(), reinterpret_cast<char*>(output.data()));
+}
+
+struct Element {
+  bool is_literal;
+  size_t length;
+  // Of a copy.
+  size_t distance;
+  // The tag and its further bytes.
+  size_t head_size;
+};
+
+// Reads five bytes, whatever the element's size.
+[[gnu::always_inline]] inline Element read_element(const std::byte* input) {
+  const auto tag = static_cast<uint32_t>(*input);
+  const uint32_t kind = tag & 3U;
+  const size_t length = (tag >> 2U) + 1;
+  const size_t extra = kind == 0 ? std::max<size_t>(length, 60) - 60 : size_t{1} << (kind - 1);
+  const size_t number = load<uint32_t>(input + 1) & ((uint64_t{1} << (8 * extra)) - 1);
+  if (kind == 1) {
+    return {false, ((tag >> 2U) & 7U) + 4, number + ((tag >> 5U) << 8U), 1 + extra};
+  }
+  return {kind == 0, kind == 0 && extra > 0 ? number + 1 : length, number, 1 + extra};
 }
 
 #ifdef __x86_64__
@@ -71,35 +94,25 @@ TRAWL_INLINE void copy_block(const std::byte* source, size_t distance, std::byte
 
 // Takes any kind of element, with every check.
 TRAWL_INLINE bool inflate_element(Streams& at) {
-  const auto tag = static_cast<uint32_t>(*at.input++);
-  const uint32_t kind = tag & 3U;
-  size_t length = (tag >> 2U) + 1;
-  const size_t extra = kind == 0 ? std::max<size_t>(length, 60) - 60 : size_t{1} << (kind - 1);
-  if (extra > static_cast<size_t>(at.input_end - at.input)) {
+  const auto [is_literal, length, distance, head_size] = read_element(at.input);
+  if (head_size > static_cast<size_t>(at.input_end - at.input)) {
     return false;
   }
-  size_t number = _bzhi_u32(load<uint32_t>(at.input), 8 * extra);
-  at.input += extra;
-  if (kind == 1) {
-    length = ((tag >> 2U) & 7U) + 4;
-    number += (tag >> 5U) << 8U;
-  } else if (kind == 0 && extra > 0) {
-    length = number + 1;
-  }
+  at.input += head_size;
   if (length > static_cast<size_t>(at.output_end - at.output)) {
     return false;
   }
-  if (kind == 0) {
+  if (is_literal) {
     if (length > static_cast<size_t>(at.input_end - at.input)) {
       return false;
     }
     std::memcpy(at.output, at.input, length);
     at.input += length;
   } else {
-    if (number == 0 || number > static_cast<size_t>(at.output - at.output_begin)) {
+    if (distance == 0 || distance > static_cast<size_t>(at.output - at.output_begin)) {
       return false;
     }
-    copy_block(at.output - number, number, at.output);
+    copy_block(at.output - distance, distance, at.output);
   }
   at.output += length;
   return true;
@@ -284,6 +297,29 @@ bool inflate_snappy(ByteSpan input, std::span<std::byte> output) {
   }
 #endif
   return inflate_with_library(input, output);
+}
+
+bool inflate_snappy_start(ByteSpan input, std::span<std::byte> output) {
+  constexpr size_t longest_head = 5;
+  ByteReader reader(input);
+  reader.read_varint();
+  for (size_t done = 0; done < output.size();) {
+    if (reader.remaining() < longest_head) {
+      return false;
+    }
+    const auto [is_literal, whole, distance, head_size] = read_element(reader.rest().data());
+    reader.take(head_size);
+    const size_t length = std::min(whole, output.size() - done);
+    if (is_literal ? length > reader.remaining() : distance == 0 || distance > done) {
+      return false;
+    }
+    const std::byte* source = is_literal ? reader.take(length).data() : &output[done - distance];
+    // A copy may overlap itself.
+    for (size_t i = 0; i < length; ++i) {
+      output[done++] = source[i];
+    }
+  }
+  return true;
 }
 
 }  // namespace trawl::pq

@@ -8,4 +8,8 @@ namespace trawl::pq {
 // Buffer's padding.
 bool inflate_snappy(ByteSpan input, std::span<std::byte> output);
 
+// Stops when `output` is full, so `input` may be cut short. False if it ends before that, or is
+// invalid. It is for a few bytes, and slow.
+bool inflate_snappy_start(ByteSpan input, std::span<std::byte> output);
+
 }  // namespace trawl::pq
