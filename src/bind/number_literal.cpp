@@ -16,7 +16,7 @@ std::optional<Value> read_number(std::string_view text, const QueryContext& cont
   if (digits->whole + digits->scale > Type::max_precision) {
     return cast_value(written, TypeId::Float64, context);
   }
-  const Value number = cast_value(written, decimal_type_of(text), context);
+  Value number = cast_value(written, decimal_type_of(text), context);
   const Int128 stored = number.as_integer();
   if (text.find_first_of(".eE") != std::string_view::npos ||
       stored != static_cast<int64_t>(stored)) {

@@ -447,7 +447,7 @@ Vector ArrowColumn::read_elements(int64_t begin, int64_t end) const {
     throw error(sqlstate::limit_exceeded, "the lists of the Arrow array \"{}\" are too long",
                 layout_->field.name);
   }
-  const Vector elements = children_[0].read(begin, end - begin).flatten();
+  Vector elements = children_[0].read(begin, end - begin).flatten();
   const Type& type = layout_->field.type;
   if (type.id() != TypeId::Map) {
     return elements;

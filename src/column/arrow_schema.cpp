@@ -152,8 +152,7 @@ void export_node(std::string format, const Field& field, std::span<const Field> 
           .n_children = static_cast<int64_t>(children.size()),
           .children = node->child_pointers.data(),
           .release = release_schema,
-          .private_data = node.get()};
-  static_cast<void>(node.release());
+          .private_data = node.release()};
 }
 
 // Import
