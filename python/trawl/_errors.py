@@ -4,7 +4,7 @@ import inspect
 import warnings
 
 
-class Warning(UserWarning):  # noqa: N818
+class Warning(UserWarning):
     """What a statement has to tell short of failing. It goes through the `warnings` module."""
 
 

@@ -107,6 +107,7 @@ def test_other_ways_to_save_a_file_give_the_same_rows(read, name):
         ),
         ("a,b\nx,2\nTotal,2\n", r"line 3.*totals.*footer", "footer => 1", [("x", 2)]),
         ("a,b\nkg,m\n1,2\n3,4\n", r"line 2.*header => 2", "header => 2", [(1, 2), (3, 4)]),
+        ("Title,\na,b\nx,y\n", r"line 1.*title.*skip", "skip => 1", [("x", "y")]),
         ("Title\na,b\nx,y\n", r"line 2.*skip", "skip => 1", [("x", "y")]),
         ('a,b\n1,"x" y\n', r"line 2.*quote => ''", "quote => ''", [(1, '"x" y')]),
         (
@@ -153,6 +154,13 @@ def test_a_first_row_of_data_is_no_header(read):
     assert read("1,a\n2,b\n", select="column0, column1").fetchall() == [(1, "a"), (2, "b")]
     assert read("land,2022,2023\nDE,1,2\n", select='"2023"').fetchall() == [(2,)]
     assert read("a,A,\n1,2,3\n", select="a, a_2, column2").fetchall() == [(1, 2, 3)]
+
+
+def test_names_do_not_make_a_first_row_a_header(read):
+    assert read("a,b\nx,y\n", "names => ['a', 'b']").fetchall() == [("x", "y")]
+    assert read("1,y\n", "names => ['a', 'b']").fetchall() == [(1, "y")]
+    with pytest.raises(trawl.DataError, match="header => true or false"):
+        read("v,w\nx,y\n", "names => ['a', 'b']")
 
 
 def test_declared_types(read):

@@ -134,10 +134,17 @@ class Detector {
     }
     const Contrast header = contrast(rows.subspan(count));
     const bool is_set_apart = rows[count].follows_blank || is_comment(rows[count - 1]);
-    return (header.labels > 0 && header.labels * 2 > header.typed_columns) ||
-                   (is_set_apart && header.typed_cells == 0)
-               ? count
-               : 0;
+    if ((header.labels > 0 && header.labels * 2 > header.typed_columns) ||
+        (is_set_apart && header.typed_cells == 0)) {
+      return count;
+    }
+    // A narrower title needs no such check: the rows below it will not match it.
+    if (rows[0].cells.size() == trial.width && header.typed_cells == 0 && !csv_.header) {
+      throw error_at(rows[0].start, sqlstate::bad_file_format,
+                     "this may be a title, or a header that lacks names")
+          .with_hint("Set skip to the number of lines above the header, which may be 0.");
+    }
+    return 0;
   }
 
   // As in "country,2022,2023".
@@ -154,6 +161,19 @@ class Detector {
 
   size_t count_header_rows(HeadRows rows) const {
     const Contrast first = contrast(rows);
+    // Whoever names the columns may well have no header, so it takes a sign of one.
+    if (!csv_.names.empty() && first.labels == 0) {
+      const auto is_given = [&](const std::string& cell) {
+        return std::ranges::any_of(csv_.names, [&](auto& name) { return same_name(name, cell); });
+      };
+      if (std::ranges::any_of(rows[0].cells, is_given)) {
+        return 1;
+      }
+      if (first.typed_cells == 0) {
+        throw error_at(rows[0].start, sqlstate::bad_file_format, "this may be a header or data")
+            .with_hint("Set header => true or false.");
+      }
+    }
     if (first.typed_cells > 0 && first.labels == 0) {
       return has_run_of_years(rows[0]) ? 1 : 0;
     }
