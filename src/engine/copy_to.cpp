@@ -14,6 +14,7 @@
 #include "storage/json/json_writer.h"
 #include "storage/multifile/partitioned_writer.h"
 #include "storage/parquet/parquet_writer.h"
+#include "storage/text_checking_writer.h"
 
 namespace trawl {
 namespace {
@@ -271,6 +272,9 @@ Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
   const std::string& path = statement.path;
   context.require_writable("COPY");
   context.require_external_access(path);
+  if (path.empty()) {
+    throw error(sqlstate::invalid_parameter_value, "the path to COPY to is empty");
+  }
   Options options(statement);
   const std::string format = choose_format(path, options);
   // Columns that are looked up by name must have distinct ones, as a table's must.
@@ -293,13 +297,15 @@ Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
                                                     : write_arrow(stored, format, options);
   options.require_all_known(writing.title);
   if (partitioning.keys.empty()) {
-    return {"COPY", path, rows,
-            [=, &query] { return writing.make_writer(create_file(path, query)); }};
+    return {"COPY", path, rows, [=, &query] {
+              return checking_text(writing.make_writer(create_file(path, query)), schema);
+            }};
   }
   return {"COPY", path, rows, [=, &query] {
-            return make_partitioned_writer(
-                std::make_unique<OutputFolder>(path, writing.extension, existing, query), schema,
-                partitioning, writing.make_writer, query);
+            auto folder = std::make_unique<OutputFolder>(path, writing.extension, existing, query);
+            return checking_text(make_partitioned_writer(std::move(folder), schema, partitioning,
+                                                         writing.make_writer, query),
+                                 schema);
           }};
 }
 

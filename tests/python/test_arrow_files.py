@@ -89,3 +89,13 @@ def test_copy(db, tmp_path, name, opener, compression):
     db.register("t", TABLE)
     db.execute(f"COPY t TO '{tmp_path / name}' (COMPRESSION {compression})")
     assert opener(tmp_path / name).read_all().to_pylist() == TABLE.to_pylist()
+
+
+def test_a_second_stream_is_not_left_out_silently(db, tmp_path):
+    table = pa.table({"a": [1, 2], "b": ["x", "y"]})
+    with (tmp_path / "two.arrows").open("wb") as file:
+        for _ in range(2):
+            with pa.ipc.new_stream(file, table.schema) as writer:
+                writer.write_table(table)
+    with pytest.raises(trawl.Error, match=r"two\.arrows.*a second stream starts"):
+        db.execute(f"FROM '{tmp_path}/two.arrows'")

@@ -49,3 +49,41 @@ def test_small_pages(db, tmp_path, option):
     assert pq.read_table(tmp_path / "a.parquet")["i"].to_pylist() == list(range(20000))
     report = db.execute(f"EXPLAIN ANALYZE SELECT sum(i) FROM '{tmp_path}/a.parquet'").fetchall()
     assert int(str(report).split(" decoded")[0].split()[-1]) >= 150
+
+
+@pytest.mark.parametrize(
+    "target", ["a.parquet'", "a.arrow'", "a.csv'", "a.jsonl'", "a' (PARTITION_BY n)"]
+)
+@pytest.mark.parametrize("column", ["s", "d", "l", "r"])
+def test_invalid_text_from_arrow_data_is_not_written(db, tmp_path, target, column):
+    texts = pa.array(["é".encode(), b"\xff"]).view(pa.string())
+    columns = {
+        "n": [0, 1],
+        "s": texts,
+        "d": pa.DictionaryArray.from_arrays([0, 1], texts),
+        "l": pa.ListArray.from_arrays([0, 1, 2], texts),
+        "r": pa.StructArray.from_arrays([texts], ["s"]),
+    }
+    db.register("t", pa.table(columns))
+    with pytest.raises(trawl.DataError, match=f'"{column}" has text that is not valid UTF-8'):
+        db.execute(f"COPY (SELECT n, {column} FROM t) TO '{tmp_path}/{target}")
+    assert list(tmp_path.iterdir()) == []
+    db.execute(f"COPY (SELECT n, {column} FROM t WHERE n = 0) TO '{tmp_path}/{target}")
+    assert db.execute(f"SELECT count({column}) FROM '{tmp_path}/*'").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.arrow"])
+def test_the_end_of_the_day_is_read_back(db, tmp_path, name):
+    db.execute(
+        "COPY (SELECT t, [[t, NULL]] AS l, {'t': t} AS s FROM (SELECT TIME '24:00' AS t)) "
+        f"TO '{tmp_path / name}'"
+    )
+    found = db.execute(f"SELECT t::TEXT, l[1][1]::TEXT, (s).t::TEXT FROM '{tmp_path / name}'")
+    assert found.fetchall() == [("24:00:00",) * 3]
+
+
+def test_a_time_beyond_the_day_is_refused(db, tmp_path):
+    times = pa.array([86_400_000_001]).view(pa.time64("us"))
+    pq.write_table(pa.table({"s": pa.StructArray.from_arrays([times], ["t"])}), tmp_path / "a.pq")
+    with pytest.raises(trawl.DataError, match="out of range"):
+        db.execute(f"FROM '{tmp_path}/a.pq'").fetchall()

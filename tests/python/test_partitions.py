@@ -37,6 +37,9 @@ def test_folders_that_pyarrow_wrote(db, tmp_path):
         {"01": "01", "10": "10"},
         {"1.1": "1.1", "1.10": "1.10"},
         {"1.5": 1.5, "2": 2.0},
+        {"1.5": 1.5, "20.0": 20.0},
+        {"2024-02-29 10%3A00%3A00.000000": datetime.datetime(2024, 2, 29, 10)},
+        {"2024-02-29 10%3A00%3A00.500": datetime.datetime(2024, 2, 29, 10, 0, 0, 500_000)},
         {"99999999999999999999": "99999999999999999999"},
         {"true": True, "false": False},
         {"NaN": "NaN"},
@@ -159,6 +162,35 @@ def test_pyarrow_reads_the_folders(db, tmp_path):
     db.execute(f"COPY ({query}) TO '{tmp_path}' (FORMAT parquet, PARTITION_BY (a, b))")
     written = ds.dataset(tmp_path, partitioning="hive").to_table().sort_by("i")
     assert written.to_pylist() == db.sql(query).to_arrow().to_pylist()
+
+
+def test_partitions_are_overwritten_however_their_folders_are_spelled(db, tmp_path):
+    write(tmp_path / "city=S%C3%A3o%20Paulo" / "k=1" / "pyarrow.parquet", n=[1])
+    write(tmp_path / "city=São Paulo" / "k=1" / "spark.parquet", n=[2])
+    write(tmp_path / "K=1" / "city=São Paulo" / "hour=3" / "deeper.parquet", n=[3])
+    write(tmp_path / "city=São Paulo" / "k=2" / "other.parquet", n=[4])
+    write(tmp_path / "city=São Paulo" / "shallower.parquet", n=[5])
+    db.execute(
+        f"COPY (SELECT 'São Paulo' AS city, 1 AS k, 6 AS n) TO '{tmp_path}' "
+        "(PARTITION_BY (city, k), OVERWRITE_PARTITIONS)"
+    )
+    assert rows(db, f"SELECT n FROM '{tmp_path}' ORDER BY n") == [(4,), (5,), (6,)]
+
+
+def test_overwriting_leaves_no_old_rows_of_another_extension(db, tmp_path):
+    copy = f"COPY (SELECT 1 AS k, {{}} AS n) TO '{tmp_path}' (PARTITION_BY k, OVERWRITE, {{}})"
+    db.execute(copy.format(1, "FORMAT csv, COMPRESSION gzip"))
+    db.execute(copy.format(2, "FORMAT csv"))
+    assert rows(db, f"SELECT n FROM '{tmp_path}'") == [(2,)]
+    before = tree(tmp_path)
+    with pytest.raises(trawl.Error, match=r"k=1/.*csv.*not a \.parquet file"):
+        db.execute(copy.format(3, "FORMAT parquet"))
+    assert tree(tmp_path) == before
+
+
+def test_an_empty_path_is_no_folder(db):
+    with pytest.raises(trawl.Error, match="is empty"):
+        db.execute("EXPLAIN COPY (SELECT 1 AS k, 2 AS n) TO '' (PARTITION_BY k)")
 
 
 def test_an_existing_folder(db, tmp_path):

@@ -7,6 +7,7 @@
 
 #include "column/arrow_handle.h"
 #include "storage/arrow_bridge.h"
+#include "storage/arrow_validation.h"
 #include "storage/read_ahead.h"
 
 namespace trawl {
@@ -39,6 +40,16 @@ bool has_footer(const InputFile& input) {
   return head == magic;
 }
 
+// Arrow stops at the end of the first stream, and would leave the others' rows out.
+void require_one_stream(const InputFile& input, uint64_t end) {
+  constexpr std::string_view message_start = "\xFF\xFF\xFF\xFF";
+  std::string next(std::min<uint64_t>(message_start.size(), input.identity().size - end), '\0');
+  input.read(end, std::as_writable_bytes(std::span(next)));
+  if (next == message_start) {
+    throw error(sqlstate::feature_not_supported, "a second stream starts at byte {}", end);
+  }
+}
+
 }  // namespace
 
 IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input) {
@@ -58,6 +69,7 @@ IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input) {
         throw_if_failed(batch->Validate(), damaged);
         file.row_count += batch->num_rows();
       }
+      require_one_stream(*input, counter.bytes_read_);
     }
     // Far beyond any real file, and small enough that sums of row counts cannot overflow.
     if (constexpr int64_t most_rows = int64_t{1} << 44;
@@ -80,7 +92,7 @@ Vector IpcBatch::read(size_t column, size_t first, size_t count) {
   return naming_the_file(file_.identity, [&] {
     Column& held = columns_[column];
     if (const std::scoped_lock lock(held.mutex); !held.imported) {
-      throw_if_failed(held.array->ValidateFull(), damaged);
+      validate_decoded(*held.array);
       const auto exported = std::make_shared<ArrowHandle<ArrowArray>>();
       throw_if_failed(arrow::ExportArray(*held.array, exported->get()), damaged);
       held.imported.emplace(file_.layout.children[column], **exported, exported);

@@ -8,6 +8,7 @@
 #include "base/scheduler.h"
 #include "storage/file_system.h"
 #include "storage/local_files.h"
+#include "storage/multifile/partitions.h"
 
 namespace trawl {
 namespace {
@@ -22,6 +23,43 @@ bool lies_in_partitions(std::string_view path) {
   const size_t slash = path.find('/');
   return slash == std::string_view::npos ||
          (path.find('=') < slash && lies_in_partitions(path.substr(slash + 1)));
+}
+
+std::string_view without_compression(std::string_view name) {
+  const bool is_compressed = name.ends_with(".gz") || name.ends_with(".zst");
+  return is_compressed ? name.substr(0, name.rfind('.')) : name;
+}
+
+// Those of `old_files` that lie in a partition of `new_files`. Keys and values are compared, not
+// folders, since writers differ in what they escape.
+std::vector<std::string> in_same_partitions(const std::vector<std::string>& old_files,
+                                            const std::vector<std::string>& new_files,
+                                            const QueryContext& context) {
+  std::vector<std::string> paths = new_files;
+  paths.insert(paths.end(), old_files.begin(), old_files.end());
+  auto columns = find_partitions(paths, std::vector<size_t>(paths.size()), {}, context);
+  std::erase_if(columns, [](const PartitionColumn& column) { return !column.texts.front(); });
+  const auto partition_of = [&](size_t file) {
+    std::string folders;
+    for (const PartitionColumn& column : columns) {
+      if (const std::optional<Value>& text = column.texts[file]) {
+        folders += text->is_null() ? partition_folder(column.name, std::nullopt)
+                                   : partition_folder(column.name, text->as_string());
+      }
+      folders += '/';
+    }
+    return folders;
+  };
+  std::set<std::string> written;
+  std::vector<std::string> replaced;
+  for (size_t file = 0; file < paths.size(); ++file) {
+    if (file < new_files.size()) {
+      written.insert(partition_of(file));
+    } else if (written.contains(partition_of(file))) {
+      replaced.push_back(paths[file]);
+    }
+  }
+  return replaced;
 }
 
 }  // namespace
@@ -68,6 +106,7 @@ std::unique_ptr<OutputFile> OutputFolder::create(const std::string& folder) {
 }
 
 void OutputFolder::commit() {
+  choose_replaced();
   if (is_local()) {
     publish();
   }
@@ -89,6 +128,27 @@ void OutputFolder::create_folders(const std::string& path, size_t start) {
   }
 }
 
+// Leaves in `old_files_` those that the new files replace.
+void OutputFolder::choose_replaced() {
+  std::erase_if(old_files_, std::not_fn(lies_in_partitions));
+  if (existing_ == ExistingFiles::ReplaceInWrittenFolders) {
+    old_files_ = in_same_partitions(old_files_, new_files_, context_);
+  }
+  const auto is_foreign = [&](const std::string& file) {
+    return !without_compression(file).ends_with(without_compression(extension_));
+  };
+  for (const std::string& file : old_files_) {
+    // It may hold old rows, as Hive's files with no extension do, or be something else entirely.
+    if (is_foreign(file) && !folder_of(file).empty()) {
+      throw error(sqlstate::duplicate_object,
+                  "cannot overwrite the partition of \"{}{}\", which is not a {} file", root_, file,
+                  without_compression(extension_))
+          .with_hint("Remove that file, or add the option APPEND to keep it.");
+    }
+  }
+  std::erase_if(old_files_, is_foreign);
+}
+
 void OutputFolder::publish() {
   std::set<std::string> changed;
   // What may well fail, such as a name that is too long, comes before any file is seen.
@@ -107,13 +167,6 @@ void OutputFolder::publish() {
 
 // It cannot be cancelled, since half of it would leave old rows beside new ones.
 void OutputFolder::remove_replaced() {
-  std::set<std::string> written;
-  std::ranges::transform(new_files_, std::inserter(written, written.end()), folder_of);
-  std::erase_if(old_files_, [&](const std::string& file) {
-    return !file.ends_with(extension_) || !lies_in_partitions(file) ||
-           (existing_ == ExistingFiles::ReplaceInWrittenFolders &&
-            !written.contains(folder_of(file)));
-  });
   QueryContext context = waiting_for(root_, context_);
   context.cancellation = std::make_shared<Cancellation>();
   try {

@@ -17,8 +17,9 @@
 
 namespace trawl {
 
-// What becomes of the data files in the folder: those with the new files' extension that lie in it
-// or below key=value folders. No other file is ever removed.
+// What becomes of the data files in the folder: those with the new files' extension, compressed or
+// not, that lie in it or below key=value folders. No other file is ever removed, and one in a
+// partition that is to be replaced is an error.
 enum class ExistingFiles : uint8_t {
   Refuse,  // the folder must have no file at all, but for bookkeeping
   Keep,
@@ -44,6 +45,7 @@ class OutputFolder {
   bool is_local() const { return !staging_.empty(); }
   std::string staged_path(size_t file) const;
   void create_folders(const std::string& path, size_t start);
+  void choose_replaced();
   void publish();
   void remove_replaced();
   void take_back();

@@ -69,13 +69,24 @@ void declare_types(std::vector<PartitionColumn>& columns, std::span<const Field>
   }
 }
 
+// Other writers print 1.0 for 1, and 10:00:00.000000 for 10:00:00. But 1.10 may be a version.
+std::string_view without_padding(std::string_view text, const Type& type) {
+  if (type.id() == TypeId::Float64 && text.ends_with(".0")) {
+    text.remove_suffix(2);
+  } else if (type.id() == TypeId::Timestamp && text.find('.') != std::string_view::npos) {
+    text = text.substr(0, text.find_last_not_of('0') + 1);
+    text.remove_suffix(text.ends_with('.') ? 1 : 0);
+  }
+  return text;
+}
+
 bool spells_alike(const std::string& text, const Type& type, const QueryContext& context) {
   // "NaN" and "infinity" are more likely words.
   if (type.id() != TypeId::Boolean && text.find_first_of("0123456789") == std::string::npos) {
     return false;
   }
   const Value value = cast_value(Value::text(text), type, context, CastFailure::GiveNull);
-  return !value.is_null() && to_string(value) == text;
+  return !value.is_null() && to_string(value) == without_padding(text, type);
 }
 
 }  // namespace
@@ -129,7 +140,8 @@ Type infer_partition_type(const PartitionColumn& column, const QueryContext& con
 }
 
 Value partition_value(const Value& text, const Type& type, const QueryContext& context) {
-  if (text.is_null() || (type.physical() != PhysicalType::String && is_null_word(text.as_string()))) {
+  if (text.is_null() ||
+      (type.physical() != PhysicalType::String && is_null_word(text.as_string()))) {
     return Value::null(type);
   }
   return cast_value(text, type, context);

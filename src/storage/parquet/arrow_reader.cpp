@@ -9,6 +9,7 @@
 #include "column/arrow_import.h"
 #include "column/vector_builder.h"
 #include "storage/arrow_bridge.h"
+#include "storage/arrow_validation.h"
 
 namespace trawl::pq {
 namespace {
@@ -69,7 +70,7 @@ class ArrowReader final : public ColumnReader {
       end_ += batch->num_rows();
     }
     if (batch) {
-      throw_if_failed(batch->ValidateFull(), corrupted);
+      validate_decoded(*batch->column(0));
       ArrowHandle<ArrowArray> array;
       throw_if_failed(arrow::ExportArray(*batch->column(0), array.get()), corrupted);
       current_ = import_array(layout_, array.get());
