@@ -124,7 +124,9 @@ void OrderedReader::run_round() {
       round.ending = true;
     }
   });
-  lane_quota_ = std::min(lane_quota_ * 16, last_lane_quota);
+  // Most of the memory is left to whoever takes the rows.
+  const size_t share = std::max(context_.memory->limit() / (8 * lanes_.size()), first_lane_quota);
+  lane_quota_ = std::min({lane_quota_ * 16, last_lane_quota, share});
 }
 
 void OrderedReader::run_lane(Lane& lane, Round& round) const {

@@ -25,8 +25,17 @@ class Relay(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def read_body(self):
+        if self.headers.get("Transfer-Encoding") != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks = []
+        while size := int(self.rfile.readline(), 16):
+            chunks.append(self.rfile.read(size + 2)[:size])
+        self.rfile.readline()
+        return b"".join(chunks)
+
     def relay(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         request = Request(self.command, self.path, self.headers.get("Authorization", ""))
         self.server.requests.append(request)
         fault = self.server.fault(request)
@@ -39,8 +48,8 @@ class Relay(BaseHTTPRequestHandler):
         if fault == "drop":
             return
         upstream = http.client.HTTPConnection("127.0.0.1", self.server.upstream_port)
-        headers = {name: value for name, value in self.headers.items() if name != "Expect"}
-        upstream.request(self.command, self.path, body, headers)
+        del self.headers["Expect"], self.headers["Transfer-Encoding"]
+        upstream.request(self.command, self.path, body, dict(self.headers))
         response = upstream.getresponse()
         content = response.read()
         upstream.close()

@@ -29,6 +29,13 @@ auto naming_the_file(const FileIdentity& file, const Action& action) {
   }
 }
 
+void expect_whole(const InputFile& input) {
+  if (const ReadAheadFile* remote = as_read_ahead(input)) {
+    const ByteRange whole{0, input.identity().size};
+    remote->expect_reads({&whole, 1});
+  }
+}
+
 // As against a bare stream.
 bool has_footer(const InputFile& input) {
   constexpr std::string_view magic = "ARROW1";
@@ -61,6 +68,11 @@ IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input) {
     throw_if_failed(arrow::ExportSchema(*schema, exported.get()), damaged);
     file.layout = import_layout(*exported);
     if (reader.indexed_) {
+      // Counting visits each batch, and a request for each small one is slower than reading all.
+      constexpr uint64_t large_batch = 4 << 20;
+      if (file.identity.size < large_batch * reader.indexed_->num_record_batches()) {
+        expect_whole(*input);
+      }
       file.row_count = value_or_throw(reader.indexed_->CountRows(), damaged);
     } else {
       // Only the first column is decompressed.
@@ -111,10 +123,8 @@ IpcReader::IpcReader(const IpcFile& file, std::shared_ptr<const InputFile> input
   naming_the_file(file.identity, [&] {
     const auto bytes = as_arrow_input(*input_, bytes_read_);
     const bool is_indexed = has_footer(*input_);
-    const ReadAheadFile* remote = as_read_ahead(*input_);
-    if (remote != nullptr && (!is_indexed || !columns_.empty())) {
-      const ByteRange whole{0, file.identity.size};
-      remote->expect_reads({&whole, 1});
+    if (!is_indexed || !columns_.empty()) {
+      expect_whole(*input_);
     }
     if (is_indexed) {
       indexed_ = value_or_throw(arrow::ipc::RecordBatchFileReader::Open(bytes, options), damaged);
