@@ -92,8 +92,8 @@ class LocalInputFile final : public InputFile {
 class LocalOutputFile final : public OutputFile {
  public:
   // The draft lies beside the file, so that renaming it is atomic.
-  explicit LocalOutputFile(const std::string& path)
-      : path_(path),
+  LocalOutputFile(const std::string& path, Syncing syncing)
+      : syncing_(syncing), path_(path),
         draft_(path.substr(0, path.rfind('/') + 1) + draft_name()),
         descriptor_(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), "create",
                     path) {}
@@ -130,14 +130,18 @@ class LocalOutputFile final : public OutputFile {
     if (::stat(path_.c_str(), &replaced) == 0) {
       ::fchmod(descriptor_.number(), replaced.st_mode & ACCESSPERMS);
     }
-    if (::fsync(descriptor_.number()) != 0 || ::rename(draft_.c_str(), path_.c_str()) != 0) {
+    const bool syncs = syncing_ == Syncing::AtCommit;
+    if ((syncs && ::fsync(descriptor_.number()) != 0) || ::rename(draft_.c_str(), path_.c_str()) != 0) {
       throw system_error("write", path_);
     }
     committed_ = true;
-    sync_folder(parent_folder(path_));
+    if (syncs) {
+ sync(parent_folder(path_));
+}
   }
 
  private:
+  Syncing syncing_;
   std::string path_;
   std::string draft_;
   Descriptor descriptor_;
@@ -151,13 +155,13 @@ std::shared_ptr<const InputFile> open_file(const std::string& path) {
   return std::make_shared<LocalInputFile>(path);
 }
 
-std::unique_ptr<OutputFile> create_file(const std::string& path) {
+std::unique_ptr<OutputFile> create_file(const std::string& path, Syncing syncing) {
   // Renaming over a device or a pipe would replace it.
   struct stat status{};
   if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     throw error(sqlstate::wrong_object_type, "cannot write \"{}\": it is not a regular file", path);
   }
-  return std::make_unique<LocalOutputFile>(path);
+  return std::make_unique<LocalOutputFile>(path, syncing);
 }
 
 void remove_file(const std::string& path) {
@@ -201,14 +205,14 @@ std::string parent_folder(const std::string& path) {
   return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
 }
 
-void sync_folder(const std::string& path) {
+void sync(const std::string& path) {
   // Neither a folder that may not be read nor one on some file systems can be synced.
-  const int number = ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (number < 0 && errno == EACCES) {
     return;
   }
-  const Descriptor folder(number, "sync", path);
-  if (::fsync(folder.number()) != 0 && errno != EINVAL) {
+  const Descriptor opened(number, "sync", path);
+  if (::fsync(opened.number()) != 0 && errno != EINVAL) {
     throw system_error("sync", path);
   }
 }

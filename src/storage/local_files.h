@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -10,7 +11,11 @@
 namespace trawl::local {
 
 std::shared_ptr<const InputFile> open_file(const std::string& path);
-std::unique_ptr<OutputFile> create_file(const std::string& path);
+
+// Syncing many files together is much faster than one by one.
+enum class Syncing : uint8_t { AtCommit, ByCaller };
+std::unique_ptr<OutputFile> create_file(const std::string& path, Syncing syncing = Syncing::AtCommit);
+
 // It is no error if the file is gone already.
 void remove_file(const std::string& path);
 void move_file(const std::string& from, const std::string& to);
@@ -22,8 +27,8 @@ void remove_folder_if_empty(const std::string& path) noexcept;
 
 // The folder that holds `path`, which may itself end with a slash.
 std::string parent_folder(const std::string& path);
-// Puts the names in a folder on disk.
-void sync_folder(const std::string& path);
+// Puts a file's bytes, or the names in a folder, on disk.
+void sync(const std::string& path);
 
 // A name that scans pass over, and that nobody else chooses.
 std::string draft_name();

@@ -62,6 +62,14 @@ std::vector<std::string> in_same_partitions(const std::vector<std::string>& old_
   return replaced;
 }
 
+// The file system serves those that wait together with one flush.
+void sync_all(const std::set<std::string>& paths, QueryContext context) {
+  constexpr size_t waiting_threads = 16;
+  context.threads = waiting_threads;
+  const std::vector<std::string_view> listed(paths.begin(), paths.end());
+  parallel_for(context, listed.size(), [&](size_t i) { local::sync(std::string(listed[i])); });
+}
+
 }  // namespace
 
 OutputFolder::OutputFolder(const std::string& path, std::string extension, ExistingFiles existing,
@@ -102,7 +110,7 @@ std::unique_ptr<OutputFile> OutputFolder::create(const std::string& folder) {
   new_files_.push_back(fmt::format("{}{}{:06}{}", folder, name_prefix_, number, extension_));
   const std::string path = is_local() ? staged_path(number) : root_ + new_files_.back();
   lock.unlock();
-  return create_file(path, context_);
+  return is_local() ? local::create_file(path, local::Syncing::ByCaller) : create_file(path, context_);
 }
 
 void OutputFolder::commit() {
@@ -150,6 +158,11 @@ void OutputFolder::choose_replaced() {
 }
 
 void OutputFolder::publish() {
+  std::set<std::string> staged;
+  for (size_t file = 0; file < new_files_.size(); ++file) {
+    staged.insert(staged_path(file));
+  }
+  sync_all(staged, context_);
   std::set<std::string> changed;
   // What may well fail, such as a name that is too long, comes before any file is seen.
   for (const std::string& file : new_files_) {
@@ -162,7 +175,7 @@ void OutputFolder::publish() {
   }
   local::remove_folder_if_empty(staging_);
   std::ranges::transform(new_folders_, std::inserter(changed, changed.end()), local::parent_folder);
-  std::ranges::for_each(changed, local::sync_folder);
+  sync_all(changed, context_);
 }
 
 // It cannot be cancelled, since half of it would leave old rows beside new ones.
@@ -188,7 +201,7 @@ void OutputFolder::remove_replaced() {
     changed.insert(root_);
   }
   std::erase_if(changed, std::not_fn(local::is_folder));
-  std::ranges::for_each(changed, local::sync_folder);
+  sync_all(changed, context);
 }
 
 void OutputFolder::take_back() {
