@@ -259,3 +259,12 @@ def test_bad_options(db, tmp_path, options, message):
     with pytest.raises(trawl.Error, match=message):
         db.execute(f"COPY (SELECT 1 AS a, [1] AS b) TO '{tmp_path}/out' ({options})")
     assert tree(tmp_path) == {}
+
+
+@pytest.mark.parametrize(
+    "options", ["FORMAT csv, COMPRESSION gzip", "FORMAT jsonl", "FORMAT arrow"]
+)
+def test_other_formats(db, tmp_path, options):
+    query = "SELECT i, 'n' || i AS s, i % 2 AS k FROM range(4) AS r(i)"
+    db.execute(f"COPY ({query}) TO '{tmp_path}' (PARTITION_BY k, {options})")
+    assert rows(db, f"FROM '{tmp_path}' WHERE k = 1") == [(1, "n1", 1), (3, "n3", 1)]

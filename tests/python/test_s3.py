@@ -224,7 +224,7 @@ def test_settings_and_profiles(server, bucket, monkeypatch, tmp_path, shell):
 LARGE = "SELECT i, md5(i::TEXT) AS h, 1 / (i - {}) AS q FROM range(400000) AS r(i)"
 
 
-@pytest.mark.parametrize("name", ["a.parquet", "a.arrow", "a.arrows"])
+@pytest.mark.parametrize("name", ["a.parquet", "a.arrow", "a.arrows", "a.csv"])
 def test_copy_in_several_parts(db, bucket, name):
     db.execute(f"COPY ({LARGE.format(-1)}) TO '{bucket}/{name}'")
     assert len(bucket.get(name)) > 10 << 20
