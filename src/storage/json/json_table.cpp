@@ -67,9 +67,18 @@ class JsonRecords final : public text::Records {
     members_.assign(selected * size(), nullptr);
     // A key that the sample lacked matters only to a query that means to read all.
     const bool wants_all = selected == slots_.size() && format_.keys.empty();
+    // Most keys that are not wanted are told by their length.
+    uint64_t lengths = wants_all ? UINT64_MAX : 0;
+    for (const size_t column : columns) {
+      lengths |= uint64_t{1} << (table.children[column].key.size() % 64);
+    }
     for (Row record = 0; record < size() && selected > 0; ++record) {
       size_t column = SIZE_MAX;
       for_each_member(record, [&](std::string_view key, const Node& value) {
+        if (((lengths >> (key.size() % 64)) & 1U) == 0) {
+          ++column;
+          return;
+        }
         column = find_key(table.children, key, column + 1);
         if (column < slots_.size() && slots_[column] != unselected) {
           members_[(slots_[column] * size()) + record] = &value;

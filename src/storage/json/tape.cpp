@@ -57,66 +57,76 @@ bool unescape(std::string_view& text, Arena& arena) {
 
 }  // namespace
 
+// Passed by reference to inlined code only, so that it stays in registers.
+struct Tape::Cursor {
+  [[gnu::always_inline]] bool accept(char byte) {
+    if (next == end || *next != byte) {
+      return false;
+    }
+    ++next;
+    return true;
+  }
+
+  [[gnu::always_inline]] bool accept(std::string_view word) {
+    if (!std::string_view(next, end).starts_with(word)) {
+      return false;
+    }
+    next += word.size();
+    return true;
+  }
+
+  [[gnu::always_inline]] void skip_spaces() {
+    while (next != end && *next <= ' ' && is_space(*next)) [[unlikely]] {
+      ++next;
+    }
+  }
+
+  [[gnu::always_inline]] bool accept_digits() {
+    const char* first = next;
+    while (next != end && is_digit(*next)) {
+      ++next;
+    }
+    return next != first;
+  }
+
+  [[gnu::always_inline]] bool accept_number() {
+    const bool is_negative = accept('-');
+    if (!accept('0') && !accept_digits()) {
+      return accept("Infinity") || (!is_negative && accept("NaN"));
+    }
+    if (accept('.') && !accept_digits()) {
+      return false;
+    }
+    if (!accept('e') && !accept('E')) {
+      return true;
+    }
+    if (!accept('+')) {
+      accept('-');
+    }
+    return accept_digits();
+  }
+
+  const char* next;
+  const char* end;
+};
+
 Tape::Tape(text::Chunk& chunk, AccountPtr account)
     : chunk_(chunk), string_marks_(chunk.text(), "\"\\"), nodes_(std::move(account)) {}
 
-inline bool Tape::accept(char byte) {
-  const bool is_there = next_ != end_ && *next_ == byte;
-  next_ += is_there ? 1 : 0;
-  return is_there;
-}
-
-inline bool Tape::accept(std::string_view word) {
-  const bool is_there = std::string_view(next_, end_).starts_with(word);
-  next_ += is_there ? word.size() : 0;
-  return is_there;
-}
-
-inline void Tape::skip_spaces() {
-  while (next_ != end_ && is_space(*next_)) {
-    ++next_;
-  }
-}
-
-inline bool Tape::read_digits() {
-  const char* end = next_;
-  while (end != end_ && is_digit(*end)) {
-    ++end;
-  }
-  return std::exchange(next_, end) != end;
-}
-
-inline bool Tape::read_number() {
-  const bool is_negative = accept('-');
-  if (!accept('0') && !read_digits()) {
-    return accept("Infinity") || (!is_negative && accept("NaN"));
-  }
-  if (accept('.') && !read_digits()) {
-    return false;
-  }
-  if (!accept('e') && !accept('E')) {
-    return true;
-  }
-  if (!accept('+')) {
-    accept('-');
-  }
-  return read_digits();
-}
-
 // The opening quote has been read.
-inline bool Tape::read_string(std::string_view& content) {
+[[gnu::always_inline]] inline bool Tape::read_string(Cursor& cursor, std::string_view& content) {
   const char* base = chunk_.bytes.data();
-  const char* mark = base + string_marks_.next(next_ - base);
+  const char* mark = base + string_marks_.next(cursor.next - base);
   bool has_escapes = false;
-  while (end_ - mark > 1 && *mark == '\\') {
+  while (cursor.end - mark > 1 && *mark == '\\') [[unlikely]] {
     has_escapes = true;
     mark = base + string_marks_.next(mark + 2 - base);
   }
-  if (mark >= end_ || *mark != '"') {
+  if (mark >= cursor.end || *mark != '"') {
     return false;
   }
-  content = {next_, mark};
-  next_ = mark + 1;
+  content = {cursor.next, mark};
+  cursor.next = mark + 1;
   if (has_escapes && !unescape(content, chunk_.strings)) {
     fault_ = "a string has an invalid escape or half of a surrogate pair";
     return false;
@@ -124,65 +134,69 @@ inline bool Tape::read_string(std::string_view& content) {
   return true;
 }
 
-[[gnu::always_inline]] inline bool Tape::read_value(std::string_view key, size_t depth) {
-  const char* start = next_;
-  if (accept('"')) {
-    Node& node = *nodes_.extend(1) = {key, {}, 1, Kind::String};
-    return read_string(node.text);
+[[gnu::always_inline]] inline bool Tape::read_value(Cursor& cursor, Node& node, size_t depth) {
+  const char* start = cursor.next;
+  node.extent = 1;
+  if (cursor.accept('"')) {
+    node.kind = Kind::String;
+    return read_string(cursor, node.text);
   }
-  if (start == end_ || *start == '{' || *start == '[') {
-    return start != end_ && read_container(key, depth + 1);
+  if (cursor.accept('{') || cursor.accept('[')) {
+    node.kind = *start == '{' ? Kind::Object : Kind::List;
+    cursor.next = read_container(cursor, depth + 1);
+    return cursor.next != nullptr;
   }
-  Kind kind = Kind::Number;
-  if (accept("null")) {
-    kind = Kind::Null;
-  } else if (accept("true") || accept("false")) {
-    kind = Kind::Boolean;
-  } else if (!read_number()) {
+  if (cursor.accept_number()) {
+    node.kind = Kind::Number;
+  } else if (cursor.next == start && cursor.accept("null")) {
+    node.kind = Kind::Null;
+  } else if (cursor.next == start && (cursor.accept("true") || cursor.accept("false"))) {
+    node.kind = Kind::Boolean;
+  } else {
     return false;
   }
-  nodes_.push_back({key, {start, next_}, 1, kind});
+  node.text = {start, cursor.next};
   return true;
 }
 
-bool Tape::read_container(std::string_view key, size_t depth) {
+const char* Tape::read_container(Cursor cursor, size_t depth) {
   if (depth > max_depth) {
     fault_ = "values are nested more than 64 deep";
-    return false;
+    return nullptr;
   }
-  const char* start = next_++;
+  const char* start = cursor.next - 1;
   const bool is_object = *start == '{';
-  const size_t index = nodes_.size();
-  nodes_.extend(1);
-  for (skip_spaces(); !accept(is_object ? '}' : ']'); skip_spaces()) {
-    if (nodes_.size() > index + 1 && !accept(',')) {
-      return false;
+  const size_t index = nodes_.size() - 1;
+  for (cursor.skip_spaces(); !cursor.accept(is_object ? '}' : ']'); cursor.skip_spaces()) {
+    if (nodes_.size() > index + 1 && !cursor.accept(',')) {
+      return nullptr;
     }
-    skip_spaces();
-    std::string_view name;
+    cursor.skip_spaces();
+    Node& node = *nodes_.extend(1);
+    node.key = {};
     if (is_object) {
-      const bool has_name = accept('"') && read_string(name);
-      skip_spaces();
-      if (!has_name || !accept(':')) {
-        return false;
+      const bool has_key = cursor.accept('"') && read_string(cursor, node.key);
+      cursor.skip_spaces();
+      if (!has_key || !cursor.accept(':')) {
+        return nullptr;
       }
-      skip_spaces();
+      cursor.skip_spaces();
     }
-    if (!read_value(name, depth)) {
-      return false;
+    if (!read_value(cursor, node, depth)) {
+      return nullptr;
     }
   }
-  const auto extent = static_cast<uint32_t>(nodes_.size() - index);
-  nodes_[index] = {key, {start, next_}, extent, is_object ? Kind::Object : Kind::List};
-  return true;
+  nodes_[index].text = {start, cursor.next};
+  nodes_[index].extent = static_cast<uint32_t>(nodes_.size() - index);
+  return cursor.next;
 }
 
 std::string_view Tape::append(std::string_view record) {
   const size_t first = nodes_.size();
-  next_ = record.begin();
-  end_ = record.end();
+  Cursor cursor{record.begin(), record.end()};
   fault_ = "this is not valid JSON";
-  if (read_value({}, 0) && next_ == end_) {
+  nodes_.push_back({});
+  if (read_value(cursor, nodes_[first], 0) && cursor.next == cursor.end) {
     return {};
   }
   nodes_.resize(first);

@@ -42,22 +42,17 @@ class Tape {
   void truncate(size_t size) { nodes_.resize(size); }
 
  private:
-  // These are false for faulty text.
-  bool read_value(std::string_view key, size_t depth);
-  bool read_container(std::string_view key, size_t depth);
-  bool read_string(std::string_view& content);
-  bool read_number();
-  bool read_digits();
-  bool accept(char byte);
-  bool accept(std::string_view word);
-  void skip_spaces();
+  struct Cursor;
+
+  // These fill the last node, and give false or null for faulty text. A container starts after its
+  // opening bracket, and gives its end.
+  bool read_value(Cursor& cursor, Node& node, size_t depth);
+  bool read_string(Cursor& cursor, std::string_view& content);
+  const char* read_container(Cursor cursor, size_t depth);
 
   text::Chunk& chunk_;
   text::ByteFinder string_marks_;
   Array<Node> nodes_;
-  // What is left of the record.
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
   std::string_view fault_;
 };
 
