@@ -6,8 +6,15 @@ namespace trawl {
 
 TableSourcePtr OpenedSources::add(SourceLocator as_written, TableSourcePtr source) {
   const auto* own = dynamic_cast<const SelfLocating*>(source.get());
-  sources_.emplace_back(own != nullptr ? own->locate(std::move(as_written)) : std::move(as_written),
-                        source);
+  SourceLocator locator =
+      own != nullptr ? own->locate(std::move(as_written)) : std::move(as_written);
+  // Two spellings may pin one snapshot, and find() could give back only one of their sources.
+  for (const auto& [known, opened] : sources_) {
+    if (own != nullptr && known == locator) {
+      return opened;
+    }
+  }
+  sources_.emplace_back(std::move(locator), source);
   return source;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/table_functions.h"
 
 #include "engine/file_formats.h"
+#include "engine/iceberg_functions.h"
 #include "engine/statement_context.h"
 #include "storage/memory/series.h"
 
@@ -24,7 +25,11 @@ TableSourcePtr range(const TableArguments& arguments, const StatementContext& co
 }
 
 std::vector<TableFunction> list_functions() {
-  std::vector<TableFunction> functions{{"generate_series", generate_series}, {"range", range}};
+  std::vector<TableFunction> functions{{"generate_series", generate_series},
+                                       {"range", range},
+                                       {"iceberg_scan", iceberg_scan},
+                                       {"iceberg_snapshots", iceberg_snapshots},
+                                       {"iceberg_files", iceberg_files}};
   for (const FileFormat& format : file_formats()) {
     functions.push_back({format.function, std::bind_front(read_files, format)});
   }

@@ -21,8 +21,8 @@ struct FileDeletes {
 
 class DeleteIndex {
  public:
-  // Keeps the manifests, and indexes their live entries.
-  DeleteIndex(Table table, std::vector<ManifestEntries> delete_manifests);
+  // Keeps the manifests, and indexes their entries.
+  DeleteIndex(Table table, std::vector<ManifestPtr> delete_manifests);
 
   // The result lives as long as the index.
   FileDeletes deletes_of(const ManifestEntry& data) const;
@@ -31,7 +31,7 @@ class DeleteIndex {
   using Entries = std::vector<const ManifestEntry*>;
 
   Table table_;
-  std::vector<ManifestEntries> manifests_;
+  std::vector<ManifestPtr> manifests_;
   std::unordered_map<std::string, Entries> by_data_file_;
   std::unordered_map<std::string, Entries> by_partition_;
   Entries global_;

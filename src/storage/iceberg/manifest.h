@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,16 +14,13 @@
 
 namespace trawl::iceberg {
 
-// The numbers of these three are those in the files.
+// The numbers of these two are those in the files.
 enum class FileContent : uint8_t { Data, PositionDeletes, EqualityDeletes };
-enum class EntryStatus : uint8_t { Existing, Added, Deleted };
 enum class ManifestContent : uint8_t { Data, Deletes };
 
 struct ColumnMetrics {
   FieldId field = 0;
   std::optional<int64_t> size;
-  // With NULL and NaN.
-  std::optional<int64_t> value_count;
   std::optional<int64_t> null_count;
   std::optional<int64_t> nan_count;
   // As encode_bound() gives them. They leave NaN out.
@@ -46,10 +42,7 @@ struct DataFile {
   int64_t size = 0;
   // By ascending field.
   std::vector<ColumnMetrics> metrics;
-  std::optional<std::string> key_metadata;
-  std::vector<int64_t> split_offsets;
   std::vector<FieldId> equality_ids;
-  std::optional<int32_t> sort_order_id;
   std::optional<int64_t> first_row_id;
   // The one data file that the deletes are for.
   std::optional<std::string> referenced_data_file;
@@ -62,16 +55,12 @@ struct DataFile {
   const ColumnMetrics* metrics_of(FieldId field) const;
 };
 
-// A writer leaves empty what a new file inherits from the manifest list. A reader finds all filled
-// in, with the file's first_row_id, but for a file_sequence_number that an old writer left out.
+// A live file, with what it inherits from the manifest list filled in.
 struct ManifestEntry {
-  EntryStatus status = EntryStatus::Added;
-  std::optional<SnapshotId> snapshot_id;
-  std::optional<int64_t> sequence_number;
-  std::optional<int64_t> file_sequence_number;
+  SnapshotId snapshot_id = 0;
+  // The age of its rows, which decides the deletes that apply.
+  int64_t sequence_number = 0;
   DataFile file;
-
-  bool is_live() const { return status != EntryStatus::Deleted; }
 };
 
 struct PartitionSummary {
@@ -81,47 +70,29 @@ struct PartitionSummary {
   std::optional<std::string> upper_bound;
 };
 
-struct StatusCounts {
-  int64_t added = 0;
-  int64_t existing = 0;
-  int64_t deleted = 0;
-
-  int64_t live() const { return added + existing; }
-};
-
 // An entry of a manifest list.
 struct ManifestFile {
   std::string path;
-  int64_t length = 0;
   int32_t spec_id = 0;
   ManifestContent content = ManifestContent::Data;
   int64_t sequence_number = 0;
   int64_t min_sequence_number = 0;
   SnapshotId added_snapshot_id = 0;
-  // Version 1 may lack these.
-  std::optional<StatusCounts> files;
-  std::optional<StatusCounts> rows;
+  // Of its live entries. Version 1 may lack these.
+  std::optional<int64_t> file_count;
+  std::optional<int64_t> row_count;
   // For each field of the spec, or empty.
   std::vector<PartitionSummary> partitions;
-  std::optional<std::string> key_metadata;
   std::optional<int64_t> first_row_id;
 };
 
-// These two read every format version, and throw bad_file_format.
+// These three read every format version, and throw bad_file_format.
 std::vector<ManifestFile> decode_manifest_list(std::string_view bytes);
 std::vector<ManifestEntry> decode_manifest(std::string_view bytes, const ManifestFile& manifest,
                                            const TableMetadata& metadata);
 
-// These two write the table's format version.
-std::string encode_manifest_list(std::span<const ManifestFile> manifests, const Snapshot& snapshot,
-                                 const TableMetadata& metadata);
-std::string encode_manifest(std::span<const ManifestEntry> entries, ManifestContent content,
-                            const PartitionSpec& spec, const TableMetadata& metadata);
-
-// The list's entry for a manifest that `snapshot` adds. The caller sets `path`, `length` and
-// `first_row_id`.
-ManifestFile summarize_manifest(std::span<const ManifestEntry> entries, ManifestContent content,
-                                const PartitionSpec& spec, const Snapshot& snapshot);
+// For a snapshot that has no manifest list.
+ManifestFile describe_manifest(std::string path, std::string_view bytes);
 
 // Equal exactly for files of one spec and one partition.
 std::string partition_key(const DataFile& file);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -12,17 +11,15 @@
 
 namespace trawl::iceberg {
 
-// By the data file's path, as Table::resolve() gives it.
-using PositionsByFile = std::unordered_map<std::string, PositionSet>;
+struct PositionDeletes {
+  // By the data file's path, as Table::rebase() gives it.
+  std::unordered_map<std::string, PositionSet> by_file;
 
-// `file` is a position delete file or a deletion vector.
-std::shared_ptr<const PositionsByFile> read_position_deletes(const Table& table,
+  size_t memory_size() const;
+};
+
+std::shared_ptr<const PositionDeletes> read_position_deletes(const Table& table,
                                                              const DataFile& file,
                                                              const QueryContext& context);
-
-// All that `deletes` remove from `data`.
-PositionSet read_deleted_positions(const Table& table, const DataFile& data,
-                                   std::span<const ManifestEntry* const> deletes,
-                                   const QueryContext& context);
 
 }  // namespace trawl::iceberg

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,18 +13,11 @@ using FieldId = int32_t;
 
 // The ids that the specification reserves.
 namespace reserved_id {
-inline constexpr FieldId position = 2147483645;
 inline constexpr FieldId deleted_file_path = 2147483546;
 inline constexpr FieldId deleted_position = 2147483545;
 inline constexpr FieldId row_id = 2147483540;
 inline constexpr FieldId last_updated_sequence_number = 2147483539;
 }  // namespace reserved_id
-
-// One JSON value. Empty where there is none.
-using JsonText = std::string;
-
-// A JSON object with the members that have no field of their own. They are written back as read.
-using OtherMembers = JsonText;
 
 enum class TypeKind : uint8_t {
   Unknown,
@@ -44,10 +35,8 @@ enum class TypeKind : uint8_t {
   TimestampTzNs,
   String,
   Uuid,
-  Fixed,
-  Binary,
+  Binary,  // also fixed, and geometry and geography as WKB
   Variant,
-  Spatial,  // geometry or geography
   Struct,
   List,
   Map,
@@ -60,15 +49,10 @@ struct FieldType {
   // Of a decimal.
   int precision = 0;
   int scale = 0;
-  // Of `fixed`.
-  uint32_t length = 0;
-  // Of a spatial type, with its parameters.
-  std::string spelling;
   // A struct's fields, a list's "element", or a map's "key" and "value".
   std::vector<SchemaField> fields;
 
   bool is_nested() const { return kind >= TypeKind::Struct; }
-  bool operator==(const FieldType& other) const;
 };
 
 struct SchemaField {
@@ -76,35 +60,19 @@ struct SchemaField {
   std::string name;
   FieldType type;
   bool is_required = false;
-  std::optional<std::string> doc;
-  // The value in rows that were written before the field existed. See single_value.h.
-  JsonText initial_default;
-  // The value that a writer gives the field when a statement has none.
-  JsonText write_default;
-  OtherMembers other;
-
-  bool operator==(const SchemaField&) const = default;
+  // As JSON, the value in rows that were written before the field existed. Empty for NULL.
+  std::string initial_default;
 };
 
 struct TableSchema {
   int32_t id = 0;
   std::vector<SchemaField> fields;
-  std::vector<FieldId> identifier_field_ids;
-  OtherMembers other;
 
-  // At any depth. Null if there is none.
-  const SchemaField* find(FieldId field) const;
-  // The index at each level from the top down to the field. Empty if there is none.
-  std::vector<size_t> path_to(FieldId field) const;
-
-  bool operator==(const TableSchema&) const = default;
+  // The fields from the top level down to the one with this id. Empty if there is none.
+  std::vector<const SchemaField*> path_to(FieldId field) const;
 };
 
-// As metadata spells a primitive type: "long", "decimal(9, 2)". A nested one gives its kind.
-std::string to_string(const FieldType& type);
+// As metadata spells it: "long", "decimal(9, 2)". Throws bad_file_format.
 FieldType parse_primitive_type(std::string_view spelling);
-
-// Whether a column of a primitive type may change to another, or to the same.
-bool can_promote(const FieldType& from, const FieldType& to, int format_version);
 
 }  // namespace trawl::iceberg

@@ -17,11 +17,10 @@ std::string encode_bound(const Value& value);
 // are no such value, or NaN.
 Value decode_bound(std::string_view bytes, const Type& type);
 
-// `value` has the SQL type of `type`. Empty for NULL.
-JsonText encode_default(const Value& value, const FieldType& type);
+// The same, but NaN is a value.
+Value decode_value(std::string_view bytes, const Type& type);
 
-// `type` is the SQL type of the field. NULL if it has no such default.
+// `type` is the SQL type of the field. NULL if it has no default. Throws bad_file_format.
 Value initial_default(const SchemaField& field, const Type& type);
-Value write_default(const SchemaField& field, const Type& type);
 
 }  // namespace trawl::iceberg

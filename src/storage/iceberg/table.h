@@ -1,4 +1,5 @@
-// A table as one metadata file describes it, and the reading of the files that it names.
+// A table as one metadata file describes it, and the reading of its manifests. Errors name the
+// file.
 
 #pragma once
 
@@ -17,43 +18,49 @@ class FileCache;
 
 namespace trawl::iceberg {
 
-class MetadataCache;
-
-// Each is null for no caching, or outlives all that is opened with it.
-struct Caches {
-  FileCache* cache = nullptr;
-  MetadataCache* metadata = nullptr;
-};
-
 // Cheap to copy.
 struct Table {
   std::string metadata_location;
   std::shared_ptr<const TableMetadata> metadata;
-  Caches caches;
+  // It outlives the table.
+  FileCache* cache = nullptr;
   // Set for a table that has moved: the folder that now stands for `metadata->location`.
   std::optional<std::string> moved_to;
 
-  // Where to open a path that the table's files name. In a moved table that is always below its
-  // folder: a path that was not below the old location is an error.
+  // One spelling for each file that the table names, to compare and to show.
+  std::string rebase(std::string_view path) const;
+  // The same, to open it. In a moved table, a path that is not then below its folder is an error.
   std::string resolve(std::string_view path) const;
 };
 
-// Reads a metadata file, which may be gzipped. Errors here and below name the file.
-Table load_table(const std::string& metadata_location, Caches caches, const QueryContext& context);
+// The metadata file may be gzipped.
+Table load_table(const std::string& metadata_location, FileCache& cache,
+                 const QueryContext& context);
 
-enum class MovedPaths : uint8_t { Refuse, Allow };
+struct ManifestList {
+  std::vector<ManifestFile> manifests;
 
-// The same without a catalog. `location` is a metadata file, or a table's folder, whose current
-// version is then found by the version hint and the files' names.
-Table load_table_by_path(const std::string& location, MovedPaths moved_paths, Caches caches,
-                         const QueryContext& context);
+  size_t memory_size() const;
+};
 
-using Manifests = std::shared_ptr<const std::vector<ManifestFile>>;
-using ManifestEntries = std::shared_ptr<const std::vector<ManifestEntry>>;
+struct Manifest {
+  // The oldest first.
+  std::vector<ManifestEntry> entries;
 
-Manifests read_manifests(const Table& table, const Snapshot& snapshot, const QueryContext& context);
-// With the entries whose status is Deleted.
-ManifestEntries read_entries(const Table& table, const ManifestFile& manifest,
-                             const QueryContext& context);
+  size_t memory_size() const;
+};
+
+using ManifestPtr = std::shared_ptr<const Manifest>;
+
+// The oldest manifests come first.
+std::shared_ptr<const ManifestList> read_manifest_list(const Table& table, const Snapshot& snapshot,
+                                                       const QueryContext& context);
+// In parallel.
+std::vector<ManifestPtr> read_manifests(const Table& table,
+                                        const std::vector<const ManifestFile*>& manifests,
+                                        const QueryContext& context);
+
+// A path as our file system spells it: file:/a is /a, and s3a://b is s3://b.
+std::string plain_path(std::string_view path);
 
 }  // namespace trawl::iceberg

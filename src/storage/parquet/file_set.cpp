@@ -1,8 +1,28 @@
 #include "storage/parquet/file_set.h"
 
 #include "base/error.h"
+#include "storage/file_system.h"
+#include "storage/parquet/computed_column.h"
 
 namespace trawl::pq {
+
+std::span<const FileColumn* const> TableFile::inputs(size_t field) const {
+  if (const ComputedColumn* derived = computed_column(field)) {
+    return derived->inputs();
+  }
+  return {&columns[field], columns[field] != nullptr ? size_t{1} : 0};
+}
+
+std::shared_ptr<const Footer> read_footer(const std::string& path, FileCache* cache,
+                                          std::optional<TimeUnit> int96_unit,
+                                          const QueryContext& context) {
+  const auto file = open_file(path, context);
+  const CachedFile cached = cache != nullptr ? cache->open(file->identity()) : CachedFile();
+  // A footer has the types of one `int96_unit`.
+  const uint64_t variant = int96_unit ? 1 + static_cast<uint64_t>(*int96_unit) : 0;
+  return cached.find_or_make<Footer>(
+      variant, [&] { return std::make_shared<Footer>(*file, int96_unit, cached); });
+}
 
 FileSet unite_files(const FileList& list, std::vector<std::shared_ptr<const Footer>> footers,
                     const QueryContext& context) {

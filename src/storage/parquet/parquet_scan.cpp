@@ -95,8 +95,7 @@ class ParquetScan final : public BatchSource {
   bool can_split(const Morsel& morsel) const {
     return !is_remote(morsel.file->footer->identity().path) &&
            std::ranges::all_of(request_.columns, [&](const ScanRequest::Column& column) {
-             const FileColumn* stored = morsel.file->columns[column.field];
-             return stored == nullptr || stored->is_flat();
+             return std::ranges::all_of(morsel.file->inputs(column.field), &FileColumn::is_flat);
            });
   }
 

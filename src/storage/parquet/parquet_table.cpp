@@ -70,17 +70,6 @@ class ParquetTable final : public TableSource {
   mutable std::unordered_map<size_t, ColumnStatistics> statistics_;
 };
 
-std::shared_ptr<const pq::Footer> read_footer(const std::string& path,
-                                              const ParquetReadOptions& options, const QueryContext& context) {
-  const auto file = open_file(path, context);
-  const CachedFile cache =
-      options.cache != nullptr ? options.cache->open(file->identity()) : CachedFile();
-  // A footer has the types of one `int96_unit`.
-  const uint64_t variant = options.int96_unit ? 1 + static_cast<uint64_t>(*options.int96_unit) : 0;
-  return cache.find_or_make<pq::Footer>(
-      variant, [&] { return std::make_shared<pq::Footer>(*file, options.int96_unit, cache); });
-}
-
 }  // namespace
 
 TableSourcePtr open_parquet(FileList files, const ParquetReadOptions& options,
@@ -88,7 +77,7 @@ TableSourcePtr open_parquet(FileList files, const ParquetReadOptions& options,
   std::vector<std::shared_ptr<const pq::Footer>> footers(files.paths.size());
   parallel_for(waiting_for(files.paths.front(), context), footers.size(), [&](size_t i) {
     context.cancellation->check();
-    footers[i] = read_footer(files.paths[i], options, context);
+    footers[i] = pq::read_footer(files.paths[i], options.cache, options.int96_unit, context);
   });
   pq::FileSet set = pq::unite_files(files, std::move(footers), context);
   return std::make_shared<ParquetTable>(std::move(files.description), std::move(set),

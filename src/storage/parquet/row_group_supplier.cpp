@@ -4,9 +4,10 @@
 #include "storage/multifile/file_filter.h"
 #include "storage/multifile/type_union.h"
 #include "storage/parquet/arrow_reader.h"
-#include "storage/read_ahead.h"
 #include "storage/parquet/bloom_filter.h"
+#include "storage/parquet/computed_column.h"
 #include "storage/parquet/page_index.h"
+#include "storage/read_ahead.h"
 #include "storage/scan/range_filter.h"
 
 namespace trawl::pq {
@@ -16,6 +17,10 @@ namespace {
 int64_t first_position(HiddenColumn column, const TableFile& file, size_t row_group) {
   return file.footer->row_groups()[row_group].first_row +
          (column == HiddenColumn::RowOffset ? file.first_row : 0);
+}
+
+RowSet positions_in_file(const TableFile& file, size_t row_group, const RowSet& rows) {
+  return rows.relative_to(-file.footer->row_groups()[row_group].first_row);
 }
 
 template <class Action>
@@ -44,6 +49,9 @@ RowGroupSupplier::RowGroupSupplier(const FileSet& set, const TableFile& file, si
 Vector RowGroupSupplier::read(size_t column, const RowSet& rows) {
   const size_t field = request_.columns[column].field;
   const Type& type = set_.schema.fields[field].type;
+  if (const ComputedColumn* computed = file_.computed_column(field)) {
+    return compute(column, *computed, rows);
+  }
   const FileColumn* stored = file_.columns[field];
   if (stored == nullptr) {
     const Value* constant = file_.layout.constant(field);
@@ -70,13 +78,14 @@ void RowGroupSupplier::announce_reads() {
   for (const bool wants_filtered : {true, false}) {
     std::vector<ByteRange> ranges;
     for (size_t column = 0; column < request_.columns.size(); ++column) {
-      const FileColumn* stored = file_.columns[request_.columns[column].field];
-      if (stored == nullptr || is_filtered[column] != wants_filtered) {
+      if (is_filtered[column] != wants_filtered) {
         continue;
       }
-      for (const int leaf : stored->leaves) {
-        const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, leaf);
-        ranges.push_back({chunk.offset, chunk.size});
+      for (const FileColumn* stored : file_.inputs(request_.columns[column].field)) {
+        for (const int leaf : stored->leaves) {
+          const ChunkLocation chunk = file_.footer->locate_chunk(row_group_, leaf);
+          ranges.push_back({chunk.offset, chunk.size});
+        }
       }
     }
     remote->expect_reads(ranges);
@@ -151,6 +160,27 @@ std::vector<Zone> RowGroupSupplier::zones(size_t column, const RowSet& rows) {
   return zones;
 }
 
+Vector RowGroupSupplier::compute(size_t column, const ComputedColumn& computed,
+                                 const RowSet& rows) {
+  input_readers_.resize(readers_.size());
+  auto& readers = input_readers_[column];
+  std::vector<Vector> inputs;
+  for (const FileColumn* stored : computed.inputs()) {
+    open_input();
+    inputs.push_back(naming_the_column(file_, *stored, [&] {
+      if (readers.size() == inputs.size()) {
+        announce_reads();
+        readers.push_back(open(*stored));
+      }
+      return readers[inputs.size()]->read(rows);
+    }));
+  }
+  const auto run = [&] {
+    return computed.compute(inputs, positions_in_file(file_, row_group_, rows), context_);
+  };
+  return inputs.empty() ? run() : naming_the_column(file_, *computed.inputs().front(), run);
+}
+
 Vector RowGroupSupplier::read_positions(HiddenColumn column, const RowSet& rows) const {
   const int64_t first = first_position(column, file_, row_group_);
   Vector result = Vector::allocate(TypeId::Int64, rows.size);
@@ -175,18 +205,26 @@ std::unique_ptr<ColumnReader> RowGroupSupplier::open(const FileColumn& column) {
 }
 
 double RowGroupSupplier::row_bytes(size_t column) const {
-  const FileColumn* stored = file_.columns[request_.columns[column].field];
-  if (stored == nullptr) {
-    return 0;
+  double bytes = 0;
+  for (const FileColumn* stored : file_.inputs(request_.columns[column].field)) {
+    bytes += naming_the_column(file_, *stored,
+                               [&] { return file_.footer->bytes_per_row(row_group_, *stored); });
   }
-  return naming_the_column(file_, *stored,
-                           [&] { return file_.footer->bytes_per_row(row_group_, *stored); });
+  return bytes;
 }
 
 ValueRange range_in_row_group(const FileSet& set, const TableFile& file, size_t row_group,
                               const RowSet& rows, size_t field, const QueryContext& context) {
   if (const Value* constant = file.layout.constant(field)) {
     return range_of_constant(*constant);
+  }
+  if (const ComputedColumn* computed = file.computed_column(field)) {
+    std::vector<ValueRange> inputs;
+    for (const FileColumn* column : computed->inputs()) {
+      inputs.push_back(naming_the_column(
+          file, *column, [&] { return file.footer->value_range(row_group, *column); }));
+    }
+    return computed->range(inputs, positions_in_file(file, row_group, rows));
   }
   if (const auto hidden = set.hidden_column(field)) {
     const int64_t first = first_position(*hidden, file, row_group);

@@ -39,6 +39,7 @@ class RowGroupSupplier final : public ColumnSupplier {
   const FileColumn* flat_column(size_t column) const;
   void open_input();
   ColumnReader& reader(size_t column);
+  Vector compute(size_t column, const ComputedColumn& computed, const RowSet& rows);
   Vector read_positions(HiddenColumn column, const RowSet& rows) const;
   std::unique_ptr<ColumnReader> open(const FileColumn& column);
 
@@ -52,6 +53,8 @@ class RowGroupSupplier final : public ColumnSupplier {
   bool has_announced_ = false;
   std::optional<ReadContext> read_context_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;
+  // For each computed column, a reader for each of its inputs.
+  std::vector<std::vector<std::unique_ptr<ColumnReader>>> input_readers_;
 };
 
 // What is certain of a field in `rows` of a row group.

@@ -1,0 +1,73 @@
+// Avro's binary encoding of values. Integers are zigzag varints, and floats little-endian. Bytes
+// follow their length. An array or a map is blocks of items, each after their count, and then a 0.
+
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "storage/avro/schema.h"
+
+namespace trawl::avro {
+
+// Throws bad_file_format for data that ends early or is not of the type that is asked for.
+class Decoder {
+ public:
+  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+
+  bool at_end() const { return rest_.empty(); }
+
+  int64_t read_long();
+  std::string_view read_fixed(size_t size);
+  std::string_view read_bytes() { return read_fixed(static_cast<size_t>(read_long())); }
+
+  // The type of the value that comes next: `type`, or the branch that its union takes.
+  const Node& read_branch(const Node& type);
+
+  // These take no union.
+  int64_t read_integer(const Node& type);
+  int32_t read_int32(const Node& type);
+  bool read_boolean(const Node& type);
+  // For bytes, a string or a fixed.
+  std::string_view read_string(const Node& type);
+
+  void skip(const Node& type);
+
+  // Calls `read_item()` for each item of an array or a map.
+  template <class Action>
+  void read_blocks(const Action& read_item) {
+    while (const uint64_t count = read_block_count()) {
+      for (uint64_t i = 0; i < count; ++i) {
+        read_item();
+      }
+    }
+  }
+
+  // Calls `read_item(type)` for each item of an array, with a type that is no union.
+  template <class Action>
+  void read_array(const Node& type, const Action& read_item) {
+    require_kind(type.kind == Kind::Array);
+    read_blocks([&] { read_item(read_branch(type.children[0])); });
+  }
+
+  // Calls `read_field(id, type)` for each field that has an id and is not null, with a type that is
+  // no union. The field is skipped if that returns false.
+  template <class Action>
+  void read_record(const Node& type, const Action& read_field) {
+    require_kind(type.kind == Kind::Record);
+    for (const Node& field : type.children) {
+      const Node& value = read_branch(field);
+      if (value.kind != Kind::Null && !(field.field_id && read_field(*field.field_id, value))) {
+        skip(value);
+      }
+    }
+  }
+
+ private:
+  static void require_kind(bool holds);
+  uint64_t read_block_count();
+
+  std::string_view rest_;
+};
+
+}  // namespace trawl::avro

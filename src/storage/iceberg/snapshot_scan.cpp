@@ -1,0 +1,186 @@
+#include "storage/iceberg/snapshot_scan.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "storage/iceberg/open_files.h"
+#include "storage/iceberg/pruning.h"
+#include "storage/parquet/parquet_fetcher.h"
+#include "storage/parquet/parquet_scan.h"
+
+namespace trawl::iceberg {
+namespace {
+
+bool has_deleted_column(std::span<const SourceColumn> columns) {
+  return std::ranges::any_of(
+      columns, [](const SourceColumn& column) { return column.is(MetadataColumn::Deleted); });
+}
+
+class SnapshotScan final : public BatchSource {
+ public:
+  SnapshotScan(const SnapshotFiles& snapshot, std::span<const SourceColumn> all_columns,
+               ScanRequest request, DeletedRows deleted_rows, RowFilter row_filter,
+               const QueryContext& context) {
+    // Each file is opened with the requested columns alone.
+    std::vector<SourceColumn> columns;
+    for (ScanRequest::Column& column : request.columns) {
+      columns.push_back(all_columns[column.field]);
+      column.field = columns.size() - 1;
+    }
+    const bool needs_deletes = deleted_rows == DeletedRows::Skip || has_deleted_column(columns);
+    const Table& table = snapshot.table();
+    Pruner pruner(table, columns, request, context);
+    std::vector<LiveFile> files = choose_files(snapshot, pruner, context);
+    DeleteIndex index = snapshot.index_deletes(
+        [&](const ManifestFile& manifest) {
+          return needs_deletes && !files.empty() && pruner.may_match(manifest);
+        },
+        context);
+    if (request.limit && request.filters.empty() && request.runtime_filters.empty()) {
+      keep_enough(files, index, *request.limit);
+    }
+    const DeleteSets deletes(table, std::move(index), files, context);
+    if (deletes.file_count() > 0) {
+      details_.emplace_back("delete files", std::to_string(deletes.file_count()));
+      if (deleted_rows == DeletedRows::Skip) {
+        filter_deleted_rows(request, columns);
+      }
+    }
+    set_ = empty_file_set(snapshot, columns);
+    set_.files = open_files(table, files, columns, &deletes, context);
+    scan_ = pq::scan_files(set_, std::move(request), row_filter, context);
+  }
+
+  size_t max_cursors() const override { return scan_->max_cursors(); }
+  std::unique_ptr<BatchCursor> open_cursor() override { return scan_->open_cursor(); }
+  std::optional<double> progress() const override { return scan_->progress(); }
+
+  Details details() const override {
+    Details lines = scan_->details();
+    lines.insert(lines.begin(), details_.begin(), details_.end());
+    return lines;
+  }
+
+ private:
+  std::vector<LiveFile> choose_files(const SnapshotFiles& snapshot, Pruner& pruner,
+                                     const QueryContext& context) {
+    const std::span<const DataManifest> manifests = snapshot.manifests();
+    std::vector<size_t> wanted;
+    uint64_t file_count = 0;
+    for (size_t i = 0; i < manifests.size(); ++i) {
+      file_count += manifests[i].file_count;
+      if (pruner.may_match(manifests[i])) {
+        wanted.push_back(i);
+      }
+    }
+    std::vector<LiveFile> files = snapshot.files_of(wanted, context);
+    std::erase_if(files, [&](const LiveFile& file) {
+      context.cancellation->check();
+      return !pruner.may_match(file);
+    });
+    details_ = {{"manifests skipped",
+                 fmt::format("{} of {}", manifests.size() - wanted.size(), manifests.size())},
+                {"files skipped by manifests",
+                 fmt::format("{} of {}", file_count - files.size(), file_count)}};
+    return files;
+  }
+
+  static void keep_enough(std::vector<LiveFile>& files, const DeleteIndex& index, uint64_t rows) {
+    size_t kept = 0;
+    for (uint64_t certain = 0; kept < files.size() && certain < rows; ++kept) {
+      const ManifestEntry& entry = *files[kept].entry;
+      certain += index.deletes_of(entry).empty() ? entry.file.record_count : 0;
+    }
+    files.resize(kept);
+  }
+
+  // As the first filter, it guards all that can fail.
+  static void filter_deleted_rows(ScanRequest& request, std::vector<SourceColumn>& columns) {
+    uint32_t unused = 0;
+    for (const ScanRequest::Column& column : request.columns) {
+      unused = std::max(unused, static_cast<uint32_t>(column.id) + 1);
+    }
+    request.columns.push_back({ColumnId{unused}, columns.size()});
+    columns.push_back({{"_deleted", TypeId::Boolean, false}, MetadataColumn::Deleted});
+    request.filters.insert(
+        request.filters.begin(),
+        make_compare(CompareOp::Equal, make_column(ColumnId{unused}, TypeId::Boolean),
+                     make_boolean(false)));
+  }
+
+  Details details_;
+  pq::FileSet set_;
+  std::unique_ptr<BatchSource> scan_;
+};
+
+// Whether one of the ascending addresses is among the `count` from `first` on.
+bool any_within(std::span<const int64_t> addresses, int64_t first, int64_t count) {
+  const auto found = std::ranges::lower_bound(addresses, first);
+  return found != addresses.end() && *found - first < count;
+}
+
+class SnapshotFetcher final : public RowFetcher {
+ public:
+  SnapshotFetcher(const SnapshotFiles& snapshot, std::vector<SourceColumn> columns,
+                  double row_bytes, const QueryContext& context)
+      : snapshot_(snapshot),
+        columns_(std::move(columns)),
+        row_bytes_(row_bytes),
+        context_(context),
+        set_(empty_file_set(snapshot, columns_)) {
+    std::vector<size_t> fields(columns_.size());
+    std::iota(fields.begin(), fields.end(), 0);
+    fetcher_ = pq::fetch_from_files(set_, fields, context);
+  }
+
+  std::vector<Batch> fetch(std::span<const int64_t> addresses) override {
+    const std::span<const DataManifest> manifests = snapshot_.manifests();
+    std::vector<size_t> wanted;
+    for (size_t i = 0; i < manifests.size(); ++i) {
+      if (any_within(addresses, manifests[i].first_row, manifests[i].row_count)) {
+        wanted.push_back(i);
+      }
+    }
+    std::vector<LiveFile> files = snapshot_.files_of(wanted, context_);
+    std::erase_if(files, [&](const LiveFile& file) {
+      return !any_within(addresses, file.first_row, file.entry->file.record_count);
+    });
+    const bool needs_deletes = has_deleted_column(columns_);
+    const DeleteSets deletes(
+        snapshot_.table(),
+        snapshot_.index_deletes([&](const ManifestFile&) { return needs_deletes; }, context_),
+        files, context_);
+    set_.files = open_files(snapshot_.table(), files, columns_, &deletes, context_);
+    return fetcher_->fetch(addresses);
+  }
+
+  double row_bytes() const override { return row_bytes_; }
+  Details details() const override { return fetcher_->details(); }
+
+ private:
+  const SnapshotFiles& snapshot_;
+  std::vector<SourceColumn> columns_;
+  double row_bytes_;
+  const QueryContext& context_;
+  // It holds the files of the present call alone.
+  pq::FileSet set_;
+  std::unique_ptr<RowFetcher> fetcher_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> scan_snapshot(const SnapshotFiles& snapshot,
+                                           std::span<const SourceColumn> columns,
+                                           ScanRequest request, DeletedRows deleted_rows,
+                                           RowFilter row_filter, const QueryContext& context) {
+  return std::make_unique<SnapshotScan>(snapshot, columns, std::move(request), deleted_rows,
+                                        row_filter, context);
+}
+
+std::unique_ptr<RowFetcher> fetch_from_snapshot(const SnapshotFiles& snapshot,
+                                                std::vector<SourceColumn> columns, double row_bytes,
+                                                const QueryContext& context) {
+  return std::make_unique<SnapshotFetcher>(snapshot, std::move(columns), row_bytes, context);
+}
+
+}  // namespace trawl::iceberg

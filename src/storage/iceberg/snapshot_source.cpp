@@ -1,0 +1,137 @@
+#include "storage/iceberg/snapshot_source.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/names.h"
+#include "storage/iceberg/estimates.h"
+
+namespace trawl::iceberg {
+namespace {
+
+struct HiddenField {
+  const char* name;
+  TypeId type;
+  MetadataColumn column;
+  int since_version;
+};
+
+constexpr HiddenField hidden_fields[] = {
+    {"_deleted", TypeId::Boolean, MetadataColumn::Deleted, 1},
+    {"_file", TypeId::Text, MetadataColumn::File, 1},
+    {"_pos", TypeId::Int64, MetadataColumn::Position, 1},
+    {"_row_offset", TypeId::Int64, MetadataColumn::RowOffset, 1},
+    {"_row_id", TypeId::Int64, MetadataColumn::RowId, 3},
+    {"_last_updated_sequence_number", TypeId::Int64, MetadataColumn::LastUpdatedSequenceNumber, 3},
+    {"_created_sequence_number", TypeId::Int64, MetadataColumn::CreatedSequenceNumber, 3},
+};
+
+// A hidden column yields to one of the table's with its name.
+std::vector<SourceColumn> list_columns(const TableMetadata& metadata, const TableSchema& schema,
+                                       DeletedRows deleted_rows) {
+  std::vector<SourceColumn> columns;
+  for (const SchemaField& field : schema.fields) {
+    columns.push_back({to_sql_field(field, metadata.properties), &field});
+  }
+  for (const HiddenField& hidden : hidden_fields) {
+    const bool is_taken = std::ranges::any_of(schema.fields, [&](const SchemaField& field) {
+      return same_name(field.name, hidden.name);
+    });
+    if (is_taken && hidden.column == MetadataColumn::Deleted &&
+        deleted_rows == DeletedRows::Include) {
+      throw error(sqlstate::duplicate_column,
+                  "cannot mark deleted rows, since the table has a column \"_deleted\"");
+    }
+    if (!is_taken && metadata.format_version >= hidden.since_version) {
+      const bool is_lineage = hidden.since_version == 3;
+      columns.push_back({{hidden.name, hidden.type, /*nullable=*/is_lineage}, hidden.column});
+    }
+  }
+  return columns;
+}
+
+class SnapshotSource final : public TableSource, public SelfLocating {
+ public:
+  SnapshotSource(Table table, Version version, SourceOptions options, const QueryContext& context)
+      : options_(std::move(options)),
+        snapshot_(std::move(table), version.snapshot, context),
+        columns_(list_columns(*snapshot_.table().metadata, *version.schema, options_.deleted_rows)),
+        visible_count_(version.schema->fields.size() + (includes_deleted() ? 1 : 0)),
+        estimates_(snapshot_, columns_, context) {
+    for (const SourceColumn& column : columns_) {
+      schema_.fields.push_back(column.field);
+    }
+    if (version.snapshot != nullptr) {
+      options_.description += fmt::format(" at snapshot {}", version.snapshot->id);
+    }
+  }
+
+  std::string describe() const override { return options_.description; }
+  const Schema& schema() const override { return schema_; }
+  size_t hidden_field_count() const override { return columns_.size() - visible_count_; }
+  SourceLocator locate(SourceLocator /*as_written*/) const override { return options_.locator; }
+
+  std::optional<double> estimated_rows() const override {
+    const auto rows = static_cast<double>(snapshot_.row_count());
+    const double deletes = includes_deleted() ? 0 : static_cast<double>(snapshot_.delete_count());
+    // Deletes outlive the rows that they were for, and equality deletes need not have had any.
+    return std::max(rows - deletes, rows / 10);
+  }
+
+  ColumnStatistics statistics(size_t field) const override {
+    const std::scoped_lock lock(mutex_);
+    auto found = statistics_.find(field);
+    if (found == statistics_.end()) {
+      found = statistics_.emplace(field, estimates_.of(field)).first;
+    }
+    return found->second;
+  }
+
+  std::unique_ptr<BatchSource> scan(ScanRequest request,
+                                    const QueryContext& context) const override {
+    return scan_snapshot(snapshot_, columns_, std::move(request), options_.deleted_rows,
+                         options_.row_filter, context);
+  }
+
+  std::optional<size_t> address_field() const override {
+    for (size_t field = 0; field < columns_.size(); ++field) {
+      if (columns_[field].is(MetadataColumn::RowOffset)) {
+        return field;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::unique_ptr<RowFetcher> open_fetcher(std::span<const size_t> fields,
+                                           const QueryContext& context) const override {
+    std::vector<SourceColumn> columns;
+    double row_bytes = 0;
+    for (const size_t field : fields) {
+      columns.push_back(columns_[field]);
+      row_bytes += static_cast<double>(value_size(columns_[field].field.type.physical())) +
+                   statistics(field).average_size.value_or(0);
+    }
+    return fetch_from_snapshot(snapshot_, std::move(columns), row_bytes, context);
+  }
+
+ private:
+  bool includes_deleted() const { return options_.deleted_rows == DeletedRows::Include; }
+
+  SourceOptions options_;
+  SnapshotFiles snapshot_;
+  std::vector<SourceColumn> columns_;
+  size_t visible_count_;
+  Estimates estimates_;
+  Schema schema_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<size_t, ColumnStatistics> statistics_;
+};
+
+}  // namespace
+
+TableSourcePtr open_snapshot(Table table, SourceOptions options, const QueryContext& context) {
+  const Version version = choose_version(*table.metadata, options.version);
+  return std::make_shared<SnapshotSource>(std::move(table), version, std::move(options), context);
+}
+
+}  // namespace trawl::iceberg
