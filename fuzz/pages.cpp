@@ -209,6 +209,11 @@ void compare_with_libsnappy(const SharedBytes& stream) {
   require(inflate_snappy(stream.bytes, {output.data(), size}) == is_valid,
           "libsnappy judges a stream otherwise");
   require(!is_valid || as_text({output.data(), size}) == expected, "libsnappy gives other bytes");
+
+  const Buffer start(size / 3);
+  const bool has_start = inflate_snappy_start(stream.bytes, {start.data(), start.size()});
+  require(!is_valid || !has_start || expected.starts_with(as_text({start.data(), start.size()})),
+          "the start of a stream differs from the whole");
 }
 
 void fuzz_snappy(const Input& input) {

@@ -8,8 +8,8 @@ namespace trawl::pq {
 // Buffer's padding.
 bool inflate_snappy(ByteSpan input, std::span<std::byte> output);
 
-// Stops when `output` is full, so `input` may be cut short. False if it ends before that, or is
-// invalid. It is for a few bytes, and slow.
+// Stops when `output` is full, so `input` may be cut short. False if it is invalid, or if that
+// would take an element from its last four bytes or beyond. It is for a few bytes, and slow.
 bool inflate_snappy_start(ByteSpan input, std::span<std::byte> output);
 
 }  // namespace trawl::pq
