@@ -96,6 +96,20 @@ def test_a_deleted_row_never_reaches_an_expression_that_fails(db, tmp_path, kind
     assert db.execute(query).fetchall() == [(9 * 50, 111)]
 
 
+def test_wide_columns_are_taken_after_a_top_k(db, tmp_path):
+    table = TableBuilder(tmp_path, COLUMNS, version=3)
+    for first in range(0, 60_000, 5000):
+        ids = range(first, first + 5000)
+        path = table.add(data(ids, [i % 5000 for i in ids]))
+        table.delete_by_vector(path, [0])
+        table.commit()
+    query = f"SELECT text, _row_id, _deleted FROM {table.scan()} ORDER BY key, id DESC LIMIT 12"
+    assert "Take" in db.sql(query).explain()
+    assert db.execute(query).fetchall() == [
+        (f"{i:0200}", i, False) for i in range(55_001, 0, -5000)
+    ]
+
+
 def test_vectors_with_every_kind_of_container(db, tmp_path):
     table = TableBuilder(tmp_path, COLUMNS[:1], version=3)
     path = table.add(rows_of(id=(1, range(300_000))), row_group_size=100_000)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from iceberg_builder import TableBuilder, column, rows_of
 from s3_server import KEY, SECRET, S3Server
 
 import trawl
@@ -282,3 +283,19 @@ def test_nothing_is_loaded_for_local_files(python):
         "import trawl; trawl.connect().execute('SELECT 1'); print(open('/proc/self/maps').read())"
     )
     assert "libarrow_s3" not in python(program)
+
+
+def test_an_iceberg_table_that_was_copied_into_a_bucket(db, bucket, tmp_path):
+    table = TableBuilder(tmp_path, [column(1, "id", "long")], version=3)
+    first = table.add(rows_of(id=(1, [1, 2, 3])))
+    table.commit()
+    table.delete_by_vector(first, [0])
+    table.delete_equal(rows_of(id=(1, [3])), [1])
+    table.add(rows_of(id=(1, [3, 4])))
+    table.commit()
+    for path in tmp_path.rglob("*.*"):
+        key = f"t/{path.relative_to(tmp_path)}"
+        bucket.client.put_object(Bucket=bucket.name, Key=key, Body=path.read_bytes())
+        path.unlink()
+    query = f"SELECT id FROM iceberg_scan('{bucket}/t', allow_moved_paths => true)"
+    assert db.execute(query).fetchall() == [(2,), (3,), (4,)]
