@@ -25,6 +25,10 @@ bool is_pattern(std::string_view text) {
 
 bool is_bookkeeping(const fs::path& path) {
   const std::string name = path.filename();
+  // Hadoop's mark of a folder on S3.
+  if (name.ends_with("_$folder$")) {
+    return true;
+  }
   // A partition folder may well be named for a column such as _day.
   return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
 }

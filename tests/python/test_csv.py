@@ -107,6 +107,15 @@ def test_other_ways_to_save_a_file_give_the_same_rows(read, name):
         ),
         ("a,b\nx,2\nTotal,2\n", r"line 3.*totals.*footer", "footer => 1", [("x", 2)]),
         ("a,b\nkg,m\n1,2\n3,4\n", r"line 2.*header => 2", "header => 2", [(1, 2), (3, 4)]),
+        ("k,2000,2010\nx,1,2\n", r"line 1.*header => true", "header => true", [("x", 1, 2)]),
+        ("0,1,2\n7,8,9\n", r"line 1.*header => true", "header => true", [(7, 8, 9)]),
+        (
+            "2019,2020\n1990,2005\n",
+            r"line 1.*header => true or false",
+            "header => false",
+            [(2019, 2020), (1990, 2005)],
+        ),
+        ("a,b\na,b\n", r"line 2.*repeated.*header => true", "header => true", [("a", "b")]),
         ("Title,\na,b\nx,y\n", r"line 1.*title.*skip", "skip => 1", [("x", "y")]),
         ("Title\na,b\nx,y\n", r"line 2.*skip", "skip => 1", [("x", "y")]),
         ('a,b\n1,"x" y\n', r"line 2.*quote => ''", "quote => ''", [(1, '"x" y')]),
@@ -153,6 +162,8 @@ def test_a_type_loses_nothing(read, cells, values):
 def test_a_first_row_of_data_is_no_header(read):
     assert read("1,a\n2,b\n", select="column0, column1").fetchall() == [(1, "a"), (2, "b")]
     assert read("land,2022,2023\nDE,1,2\n", select='"2023"').fetchall() == [(2,)]
+    assert read("k,2024-01-31\nDE,1\n", select='"2024-01-31"').fetchall() == [(1,)]
+    assert read("1900,1980\n1950,2020\n").fetchall() == [(1900, 1980), (1950, 2020)]
     assert read("a,A,\n1,2,3\n", select="a, a_2, column2").fetchall() == [(1, 2, 3)]
 
 

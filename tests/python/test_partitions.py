@@ -55,6 +55,12 @@ def test_types_keep_what_the_folders_say(db, tmp_path, values):
     assert repr(found) == repr(list(values.values()))
 
 
+def test_hadoops_marks_of_folders_are_no_data(db, tmp_path):
+    write(tmp_path / "k=1" / "f.parquet", n=[2])
+    (tmp_path / "k=1_$folder$").touch()
+    assert rows(db, f"FROM '{tmp_path}'") == [(2, 1)]
+
+
 def test_options(db, tmp_path):
     write(tmp_path / "month=01" / "f.parquet", n=[1])
     call = f"FROM read_parquet('{tmp_path}', {{}})"

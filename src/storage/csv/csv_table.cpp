@@ -146,8 +146,20 @@ class CsvRecords final : public text::Records {
                         "Name all the columns with the option names."});
       return false;
     }
+    if (repeats_header(fields)) {
+      flaws_.push_back({start, "the header is repeated", "If it is data, set header => true."});
+      return false;
+    }
     tokens_.resize(first + width, Token{0, 0, 0, 0});
     return true;
+  }
+
+  // Files that were joined end to end do, and every column would become TEXT.
+  bool repeats_header(std::span<const Token> fields) const {
+    const std::vector<std::string>& names = format_.layout.names;
+    return names.size() > 1 && fields.size() >= names.size() && !format_.csv.header &&
+           std::ranges::equal(fields.first(names.size()), names, {},
+                              [&](const Token& field) { return text_of(field); });
   }
 
   // A last row such as "Total,,,12.5" would count everything twice.

@@ -22,11 +22,26 @@ size_t filled_width(const HeadRow& row) {
   return row.cells.rend() - last;
 }
 
+bool is_year(const std::string& cell) {
+  return cell.size() == 4 && std::ranges::all_of(cell, is_digit) && cell > "18" && cell < "22";
+}
+
+// As pandas names the columns of an array: "0,1,2", or ",0,1,2" with an index.
+bool numbers_its_columns(const HeadRow& row) {
+  const auto cells = std::span(row.cells).subspan(row.cells[0].empty() ? 1 : 0);
+  for (size_t column = 0; column < cells.size(); ++column) {
+    if (cells[column] != std::to_string(column)) {
+      return false;
+    }
+  }
+  return row.cells.size() > 2;
+}
+
 // How a row compares with the rows below it, column by column.
 struct Contrast {
   size_t typed_cells = 0;
   // The columns that hold numbers, dates or the like below, and those of them where this row has
-  // text.
+  // text or another kind of value.
   size_t typed_columns = 0;
   size_t labels = 0;
 };
@@ -103,15 +118,17 @@ class Detector {
     for (size_t column = 0; column < rows[0].cells.size(); ++column) {
       size_t typed = 0;
       size_t texts = 0;
+      Fits kinds = 0;
       for (const HeadRow& row : rows.subspan(1)) {
         if (const std::optional<Fits> kind = kind_of(row, column)) {
           ++(*kind != 0 ? typed : texts);
+          kinds |= *kind;
         }
       }
       const std::optional<Fits> own = kind_of(rows[0], column);
       result.typed_cells += own.value_or(0) != 0 ? 1 : 0;
       result.typed_columns += typed > texts ? 1 : 0;
-      result.labels += typed > texts && own == 0 ? 1 : 0;
+      result.labels += typed > texts && own && (*own & kinds) == 0 ? 1 : 0;
     }
     return result;
   }
@@ -147,16 +164,34 @@ class Detector {
     return 0;
   }
 
+  [[noreturn]] void ask_about_header(const HeadRow& row) const {
+    throw error_at(row.start, sqlstate::bad_file_format, "this may be a header or data")
+        .with_hint("Set header => true or false.");
+  }
+
   // As in "country,2022,2023".
-  static bool has_run_of_years(const HeadRow& row) {
-    const auto is_year = [](const std::string& cell) {
-      return cell.size() == 4 && std::ranges::all_of(cell, is_digit) && cell > "18" && cell < "22";
-    };
-    const auto follows = [&](const std::string& left, const std::string& right) {
-      return is_year(left) && is_year(right) &&
-             std::abs(digits_value(right) - digits_value(left)) == 1;
-    };
-    return std::ranges::adjacent_find(row.cells, follows) != row.cells.end();
+  bool has_numbers_for_names(HeadRows rows) const {
+    const std::vector<std::string>& cells = rows[0].cells;
+    if (numbers_its_columns(rows[0])) {
+      ask_about_header(rows[0]);
+    }
+    for (size_t column = 0; column + 1 < cells.size(); ++column) {
+      const auto has_years = [&](const HeadRow& row) {
+        return column + 1 < row.cells.size() && is_year(row.cells[column]) &&
+               is_year(row.cells[column + 1]);
+      };
+      if (!has_years(rows[0]) || cells[column] == cells[column + 1]) {
+        continue;
+      }
+      const bool is_run =
+          std::abs(digits_value(cells[column]) - digits_value(cells[column + 1])) == 1;
+      const bool stands_out = std::ranges::none_of(rows.subspan(1), has_years);
+      if (is_run != stands_out) {
+        ask_about_header(rows[0]);
+      }
+      return is_run;
+    }
+    return false;
   }
 
   size_t count_header_rows(HeadRows rows) const {
@@ -170,12 +205,11 @@ class Detector {
         return 1;
       }
       if (first.typed_cells == 0) {
-        throw error_at(rows[0].start, sqlstate::bad_file_format, "this may be a header or data")
-            .with_hint("Set header => true or false.");
+        ask_about_header(rows[0]);
       }
     }
     if (first.typed_cells > 0 && first.labels == 0) {
-      return has_run_of_years(rows[0]) ? 1 : 0;
+      return has_numbers_for_names(rows) ? 1 : 0;
     }
     if (first.typed_cells == 0 && rows.size() > 3 && rows[1].cells.size() == rows[0].cells.size()) {
       const Contrast second = contrast(rows.subspan(1));
