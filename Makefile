@@ -2,7 +2,7 @@
 
 BUILD := build/dev
 JOBS ?= $(shell nproc)
-BENCHMARKS ?= tpch weblog
+BENCHMARKS ?= tpch joins weblog
 BIN := .venv/bin
 CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*.c' '*.cpp')
 

@@ -78,8 +78,11 @@ void append(Conjuncts& conjuncts, const Conjuncts& more) {
 // Pushes `moved` into the last input, and filters the node's output by `kept`.
 Plan descend(const Plan& plan, Conjuncts moved, Conjuncts kept) {
   std::vector<Plan> inputs;
-  for (const Plan& input : plan.inputs()) {
-    inputs.push_back(push(input, &input == &plan.inputs().back() ? std::move(moved) : Conjuncts{}));
+  for (size_t i = 0; i + 1 < plan.inputs().size(); ++i) {
+    inputs.push_back(push(plan.input(i), {}));
+  }
+  if (!plan.inputs().empty()) {
+    inputs.push_back(push(plan.inputs().back(), std::move(moved)));
   }
   return make_filter(plan.with_inputs(std::move(inputs)), std::move(kept));
 }

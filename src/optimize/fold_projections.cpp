@@ -39,7 +39,7 @@ bool can_merge(const plan::Project& upper, const plan::Project& lower) {
 class Folder {
  public:
   Plan fold(const Plan& original) {
-    const Plan plan = map_expressions(
+    Plan plan = map_expressions(
         map_inputs(original, [&](const Plan& input) { return skip_renaming(fold(input)); }),
         [&](const Expr& expression) { return substitute(expression, renamed_); });
     // A projection that used to pass one of these on now defines it.
