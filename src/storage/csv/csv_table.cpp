@@ -20,6 +20,14 @@ struct Format {
   const TextOptions& options;
 };
 
+// 12E3 is a gate, a part or a hexadecimal id. Programs write that number with a point, a signed
+// exponent or a small e.
+bool is_code(std::string_view value) {
+  TextScanner scanner(trim_spaces(value));
+  return !scanner.take_digits().empty() && scanner.accept('E') && !scanner.take_digits().empty() &&
+         scanner.at_end();
+}
+
 class CsvRecords final : public text::Records {
  public:
   CsvRecords(text::ChunkPtr chunk, const Format& format, const QueryContext& context)
@@ -52,8 +60,9 @@ class CsvRecords final : public text::Records {
         return field.type.id() != TypeId::Text && same_name(field.name, evidence.name);
       });
       for (Row record = 0; record < size() && (is_declared || !evidence.is_text()); ++record) {
-        evidence.add_scalar(cell(record, column).text(), text::fits::types, *chunk_,
-                            offsets_[record], format_.options);
+        const Cell value = cell(record, column);
+        const text::Fits allowed = !is_declared && is_code(value.text()) ? 0 : text::fits::types;
+        evidence.add_scalar(value.text(), allowed, *chunk_, offsets_[record], format_.options);
       }
     }
   }
