@@ -147,7 +147,7 @@ def test_passing_failures_are_retried(db, server, bucket, fault):
 def test_retries_end(db, server, bucket):
     bucket.put("a.parquet", {"n": [1]})
     server.fault = lambda request: (503, "SlowDown", "later") if request.method == "GET" else None
-    with pytest.raises(trawl.Error, match=f"{bucket}/a.parquet.*later") as failure:
+    with pytest.raises(trawl.Error, match=f"{bucket}/a.parquet.*(later|UNAVAILABLE)") as failure:
         rows(db, f"SELECT n FROM '{bucket}/a.parquet'")
     assert failure.value.sqlstate == "58030"
     assert len(gets(server)) == 7

@@ -50,9 +50,14 @@ struct Fetch {
           known.set_size(static_cast<int64_t>(object_size));
           const auto size = static_cast<int64_t>(range.size);
           ARROW_ASSIGN_OR_RAISE(const auto object, store->OpenInputFile(known));
-          ARROW_ASSIGN_OR_RAISE(*bytes, object->ReadAt(static_cast<int64_t>(range.offset), size));
-          return (*bytes)->size() == size ? arrow::Status::OK()
-                                          : arrow::Status::IOError("the object ends early");
+          ARROW_ASSIGN_OR_RAISE(*bytes, arrow::AllocateBuffer(size));
+          uint8_t* target = (*bytes)->mutable_data();
+          // An error's body lands in this buffer too, and stale bytes after it spoil its XML.
+          std::memset(target, 0, std::min<size_t>(range.size, 4096));
+          ARROW_ASSIGN_OR_RAISE(const int64_t received,
+                                object->ReadAt(static_cast<int64_t>(range.offset), size, target));
+          return received == size ? arrow::Status::OK()
+                                  : arrow::Status::IOError("the object ends early");
         }) {}
 
   std::shared_ptr<std::shared_ptr<arrow::Buffer>> bytes =
