@@ -166,8 +166,8 @@ struct Join {
   std::optional<Column> mark;
   // The side that is held in memory. Every kind runs with either.
   JoinSide build_side = JoinSide::Right;
-  // If not empty, each is a conjunction of equalities between the sides, and at least one is
-  // true of every match. So a hash table for each finds all candidates.
+  // If not empty, each is a conjunction of comparisons between the sides and tests of one side,
+  // and at least one is true of every match. So an index for each finds all candidates.
   std::vector<Expr> alternatives;
   Distribution distribution = Distribution::Any;
   JoinHints hints;

@@ -61,9 +61,9 @@ class LocalInputFile final : public InputFile {
       throw error(sqlstate::wrong_object_type, "\"{}\" is not a regular file", path);
     }
     // Whoever rewrites a file can put its modification time back, but not its change time.
-    identity_ = {
-        path, static_cast<uint64_t>(status.st_size),
-        fmt::format("{}.{:09}-{}.{:09}-{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino)};
+    identity_ = {path, static_cast<uint64_t>(status.st_size),
+                 fmt::format("{}.{:09}-{}.{:09}-{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                             status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino)};
   }
 
   const FileIdentity& identity() const override { return identity_; }
@@ -93,7 +93,8 @@ class LocalOutputFile final : public OutputFile {
  public:
   // The draft lies beside the file, so that renaming it is atomic.
   LocalOutputFile(const std::string& path, Syncing syncing)
-      : syncing_(syncing), path_(path),
+      : syncing_(syncing),
+        path_(path),
         draft_(path.substr(0, path.rfind('/') + 1) + draft_name()),
         descriptor_(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), "create",
                     path) {}
@@ -131,13 +132,14 @@ class LocalOutputFile final : public OutputFile {
       ::fchmod(descriptor_.number(), replaced.st_mode & ACCESSPERMS);
     }
     const bool syncs = syncing_ == Syncing::AtCommit;
-    if ((syncs && ::fsync(descriptor_.number()) != 0) || ::rename(draft_.c_str(), path_.c_str()) != 0) {
+    if ((syncs && ::fsync(descriptor_.number()) != 0) ||
+        ::rename(draft_.c_str(), path_.c_str()) != 0) {
       throw system_error("write", path_);
     }
     committed_ = true;
     if (syncs) {
- sync(parent_folder(path_));
-}
+      sync(parent_folder(path_));
+    }
   }
 
  private:

@@ -14,7 +14,8 @@ std::shared_ptr<const InputFile> open_file(const std::string& path);
 
 // Syncing many files together is much faster than one by one.
 enum class Syncing : uint8_t { AtCommit, ByCaller };
-std::unique_ptr<OutputFile> create_file(const std::string& path, Syncing syncing = Syncing::AtCommit);
+std::unique_ptr<OutputFile> create_file(const std::string& path,
+                                        Syncing syncing = Syncing::AtCommit);
 
 // It is no error if the file is gone already.
 void remove_file(const std::string& path);

@@ -10,7 +10,7 @@
 
 #include "column/vector.h"
 
-struct roaring_bitmap_s;
+struct roaring_bitmap_s;  // NOLINT(readability-identifier-naming): CRoaring names it
 
 namespace trawl::iceberg {
 

@@ -110,7 +110,8 @@ std::unique_ptr<OutputFile> OutputFolder::create(const std::string& folder) {
   new_files_.push_back(fmt::format("{}{}{:06}{}", folder, name_prefix_, number, extension_));
   const std::string path = is_local() ? staged_path(number) : root_ + new_files_.back();
   lock.unlock();
-  return is_local() ? local::create_file(path, local::Syncing::ByCaller) : create_file(path, context_);
+  return is_local() ? local::create_file(path, local::Syncing::ByCaller)
+                    : create_file(path, context_);
 }
 
 void OutputFolder::commit() {
