@@ -1,7 +1,8 @@
 """Joins under OR, CASE and NOT IN, against DuckDB's plain one-key join of the same files.
 
 DuckDB takes quadratic time for most of these, or answers wrongly. So the expected answers come from
-its hash joins on one key at a time.
+its hash joins on one key at a time. Those take minutes beyond 2,000,000 rows, so larger runs go
+unchecked.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from bench import harness
 from bench.answers import difference, rows_of
 from bench.worker import Contender, Worker
 
+MOST_ROWS_CHECKED = 2_000_000
 BOTH = "SELECT count(*), sum(a.id), sum(b.id) FROM"
 EITHER = "a.x = b.x OR a.y = b.y"
 PAIRS = """(SELECT a.id AS left_id, b.id AS right_id FROM a JOIN b ON a.x = b.x UNION
@@ -101,9 +103,10 @@ def measure(options: argparse.Namespace, rows: int) -> dict[str, float]:
         print("| --------------- | --------: | -----------------: |")
         for case in CASES:
             runs = [trawl.run(case.sql) for _ in range(options.runs)]
-            expected = rows_of(duckdb.run(case.oracle).answer)
-            if wrong := difference(rows_of(runs[0].answer), expected, ordered=True):
-                raise SystemExit(f"wrong answer for {case.name}: {wrong}")
+            if rows <= MOST_ROWS_CHECKED:
+                expected = rows_of(duckdb.run(case.oracle).answer)
+                if wrong := difference(rows_of(runs[0].answer), expected, ordered=True):
+                    raise SystemExit(f"wrong answer for {case.name}: {wrong}")
             best = seconds[case.name] = min(run.seconds for run in runs)
             print(f"| {case.name:<15} | {best * 1000:9.1f} | {best / plain:18.2f} |", flush=True)
         print(f"\npeak memory of trawl: {runs[-1].peak_bytes >> 20} MiB")
@@ -112,7 +115,7 @@ def measure(options: argparse.Namespace, rows: int) -> dict[str, float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.joins", description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[200_000, 2_000_000, 20_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[2_000_000, 20_000_000])
     parser.add_argument("--data", type=Path, default=harness.DATA)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--runs", type=int, default=3)
