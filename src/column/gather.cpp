@@ -24,6 +24,18 @@ void with_width(size_t width, const Mover& move) {
   }
 }
 
+constexpr size_t prefetch_distance = 32;
+
+// Whether the first few rows lie further apart than a processor's cache reaches.
+bool misses_the_cache(Rows rows, size_t width) {
+  constexpr size_t cache_bytes = size_t{32} << 20U;
+  if (rows.size() <= prefetch_distance) {
+    return false;
+  }
+  const auto [least, greatest] = std::ranges::minmax(rows.first(8));
+  return (greatest - least) * width > cache_bytes;
+}
+
 }  // namespace
 
 void gather(const void* source, size_t width, Rows rows, void* target) {
@@ -32,8 +44,15 @@ void gather(const void* source, size_t width, Rows rows, void* target) {
     auto* to = static_cast<std::byte*>(target);
     const Row* positions = rows.data();
     const size_t count = rows.size();
+    size_t done = 0;
+    if (misses_the_cache(rows, Width)) {
+      for (; done + prefetch_distance < count; ++done) {
+        __builtin_prefetch(from + (positions[done + prefetch_distance] * Width));
+        std::memcpy(to + (done * Width), from + (positions[done] * Width), Width);
+      }
+    }
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) {
+    for (size_t i = done; i < count; ++i) {
       std::memcpy(to + (i * Width), from + (positions[i] * Width), Width);
     }
   });
