@@ -111,6 +111,8 @@ Stream Lowering::dispatch(const Plan& plan, const Demand& demand) {
                             [](const plan::SharedScan&) { return lower_shared_scan; },
                             [](const plan::Take&) { return lower_take; },
                             [](const plan::Hints&) { return lower_input; },
+                            [](const plan::NearestJoin&) -> Lower { unreachable(); },
+                            [](const plan::IndexSearch&) -> Lower { unreachable(); },
                         },
                         plan.node());
   return lower_node(plan, demand, *this);

@@ -40,7 +40,7 @@ void keep_needed(std::vector<Column>& columns, std::vector<std::vector<Expr>>& r
 
 Plan prune_scan(const plan::Scan& scan, const ColumnSet& needed) {
   const ColumnSet filtered = referenced_columns(scan.filters);
-  plan::Scan pruned{scan.source, scan.alias, {}, {}, scan.filters, scan.limit};
+  plan::Scan pruned{scan.source, scan.alias, {}, {}, scan.filters, scan.limit, scan.options};
   for (const auto* columns : {&scan.columns, &scan.filter_columns}) {
     for (const plan::ScanColumn& column : *columns) {
       if (needed.contains(column.column.id)) {

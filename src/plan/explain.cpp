@@ -136,6 +136,28 @@ std::string offset_field(uint64_t offset) {
   return field("offset", offset == 0 ? "" : std::to_string(offset));
 }
 
+std::string_view to_string(Materialization materialization) {
+  switch (materialization) {
+    case Materialization::Automatic:
+      return "";
+    case Materialization::Early:
+      return "early";
+    case Materialization::Late:
+      return "late";
+  }
+  unreachable();
+}
+
+std::string option_fields(const ScanOptions& options) {
+  const auto& [use_index, fast_search, nprobes, refine_factor, materialization] = options;
+  const auto given = [](std::string_view label, const auto& option) {
+    return field(label, option ? fmt::to_string(*option) : "");
+  };
+  return given("use_index", use_index) + given("fast_search", fast_search) +
+         given("nprobes", nprobes) + given("refine_factor", refine_factor) +
+         field("materialization", std::string(to_string(materialization)));
+}
+
 std::string table_name(const TableSource& source, const std::string& alias) {
   const std::string table = source.describe();
   return alias.empty() || same_name(alias, table) ? table : table + " AS " + alias;
@@ -147,10 +169,10 @@ class NodeText {
   NodeText(const Plan& plan, const ColumnNames& names) : plan_(plan), names_(names) {}
 
   std::string operator()(const plan::Scan& node) const {
-    const auto& [source, alias, columns, filter_columns, filters, limit] = node;
+    const auto& [source, alias, columns, filter_columns, filters, limit, options] = node;
     return "Scan " + table_name(*source, alias) + field("columns", list(columns)) +
            field("filter", conjunction(filters)) +
-           field("limit", limit ? std::to_string(*limit) : "");
+           field("limit", limit ? std::to_string(*limit) : "") + option_fields(options);
   }
 
   std::string operator()(const plan::Values& node) const {
@@ -236,6 +258,21 @@ class NodeText {
     const auto& [source, alias, address, columns] = node;
     return "Take " + table_name(*source, alias) + field("columns", list(columns)) +
            field("at", text(address));
+  }
+
+  std::string operator()(const plan::NearestJoin& node) const {
+    const auto& [distance, direction, nulls, count, conditions] = node;
+    const SortKey key{distance.value, direction, nulls};
+    return fmt::format("NearestJoin {}", count) +
+           field("order", text(distance.column) + " := " + text(key)) +
+           field("on", conjunction(conditions));
+  }
+
+  std::string operator()(const plan::IndexSearch& node) const {
+    const auto& [source, alias, query, allowed, address, distance] = node;
+    return "IndexSearch " + table_name(*source, alias) +
+           field("columns", text(address) + ", " + text(distance)) + field("for", text(query)) +
+           field("among", allowed ? text(*allowed) : "");
   }
 
   // A line for each.

@@ -115,6 +115,23 @@ struct JoinHints {
   bool operator==(const JoinHints&) const = default;
 };
 
+// When the columns that only a query's last rows need are read.
+enum class Materialization : uint8_t {
+  Automatic,
+  Early,  // by the scan
+  Late,   // by a Take, wherever one is possible
+};
+
+// How one scan is read. Where an option is absent, the setting of its name decides.
+struct ScanOptions {
+  std::optional<bool> use_index;
+  std::optional<bool> fast_search;
+  std::optional<uint64_t> nprobes;
+  std::optional<uint64_t> refine_factor;
+  Materialization materialization = Materialization::Automatic;
+  bool operator==(const ScanOptions&) const = default;
+};
+
 namespace plan {
 
 struct ScanColumn {
@@ -135,6 +152,7 @@ struct Scan {
   std::vector<Expr> filters;
   // No more rows are needed. A Limit above still enforces it.
   std::optional<uint64_t> limit;
+  ScanOptions options;
   bool operator==(const Scan&) const = default;
 };
 
@@ -286,8 +304,36 @@ struct Hints {
   bool operator==(const Hints&) const = default;
 };
 
-using Node = std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window,
-                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan, Take, Hints>;
+// Inputs: queries, candidates. An inner join that keeps, for each query row, the first `count` pairs
+// by `distance` and those that tie with the last of them. Outputs both sides, then the distance.
+struct NearestJoin {
+  // A DOUBLE.
+  Assignment distance;
+  SortDirection direction = SortDirection::Ascending;
+  NullOrder nulls = NullOrder::Last;
+  uint64_t count = 0;
+  std::vector<Expr> conditions;
+  bool operator==(const NearestJoin&) const = default;
+};
+
+// Inputs: queries, and where there is `allowed`, the rows that may be found. Repeats each query row
+// for each row that `source`, a NearestSource, finds for `query`. Outputs the query's columns, then
+// that row's address and its distance.
+struct IndexSearch {
+  TableSourcePtr source;
+  std::string alias;
+  // Over the first input.
+  Expr query;
+  // An address, over the second input.
+  std::optional<Expr> allowed;
+  ScanColumn address;
+  Column distance;
+  bool operator==(const IndexSearch&) const = default;
+};
+
+using Node =
+    std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window, Unnest, Sort,
+                 Limit, TopK, UnionAll, With, SharedScan, Take, Hints, NearestJoin, IndexSearch>;
 
 }  // namespace plan
 }  // namespace trawl

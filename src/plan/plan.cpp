@@ -47,6 +47,17 @@ class OutputColumns {
     add_within(node.columns);
   }
 
+  void add(const plan::NearestJoin& node) {
+    add_input(0);
+    add_input(1);
+    add_within(node);
+  }
+
+  void add(const plan::IndexSearch& node) {
+    add_input(0);
+    add_within(node);
+  }
+
   void add(const plan::Join& node) {
     switch (node.kind) {
       case JoinKind::Inner:

@@ -129,6 +129,14 @@ class DomainPusher {
     internal_error("takes are planned after decorrelation");
   }
 
+  static PerDomain through(const Plan& /*plan*/, const plan::IndexSearch& /*search*/) {
+    internal_error("searches are planned after decorrelation");
+  }
+
+  static PerDomain through(const Plan& /*plan*/, const plan::NearestJoin& /*join*/) {
+    internal_error("a correlated nearest join");
+  }
+
   static PerDomain through(const Plan& /*plan*/, const plan::Hints& /*hints*/) {
     internal_error("hints are listed inside a subquery");
   }

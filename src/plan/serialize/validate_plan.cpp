@@ -7,6 +7,7 @@
 
 #include "plan/field_walk.h"
 #include "plan/join_kind.h"
+#include "plan/nearest_source.h"
 #include "plan/serialize/validate.h"
 #include "plan/serialize/wire.h"
 
@@ -20,8 +21,11 @@ template <class Kind>
 size_t input_count(const Kind& node) {
   if constexpr (is_one_of<Kind, plan::Scan, plan::Values, plan::SharedScan>) {
     return 0;
-  } else if constexpr (is_one_of<Kind, plan::Join, plan::DependentJoin, plan::With>) {
+  } else if constexpr (is_one_of<Kind, plan::Join, plan::DependentJoin, plan::With,
+                                 plan::NearestJoin>) {
     return 2;
+  } else if constexpr (is_one_of<Kind, plan::IndexSearch>) {
+    return node.allowed ? 2 : 1;
   } else if constexpr (is_one_of<Kind, plan::UnionAll>) {
     return node.sources.size();
   } else {
@@ -140,6 +144,22 @@ void validate_node(const plan::SharedScan& node) {
 void validate_node(const plan::Take& node) {
   require(node.address.type().id() == TypeId::Int64 && node.source->address_field().has_value(),
           "rows are taken without an address");
+}
+
+void validate_node(const plan::NearestJoin& node) {
+  require_assignments({&node.distance, 1});
+  require_tests(node.conditions);
+  require(node.distance.column.type.id() == TypeId::Float64, "a distance is not DOUBLE");
+}
+
+void validate_node(const plan::IndexSearch& node) {
+  const auto* source = dynamic_cast<const NearestSource*>(node.source.get());
+  require(source != nullptr && source->takes_query(node.query.type()),
+          "a search has no index for its query");
+  require(node.address.field == node.source->address_field() &&
+              (!node.allowed || node.allowed->type().id() == TypeId::Int64) &&
+              node.distance.type.id() == TypeId::Float64,
+          "a search's columns have the wrong types");
 }
 
 // Checks that each id is defined once, and used only where it is in scope.
