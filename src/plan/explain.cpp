@@ -3,6 +3,8 @@
 
 #include "plan/explain.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
