@@ -56,6 +56,11 @@ struct Uuid {
 // An embedding: a FLOAT[n].
 using FloatVector = std::vector<float>;
 
+// A DOUBLE[], which binds much faster than a List of the same numbers.
+struct DoubleList {
+  std::vector<double> elements;
+};
+
 // A list of the elements' common type.
 struct List {
   std::vector<Parameter> elements;
@@ -65,7 +70,7 @@ struct List {
 // in the statement asks for, so "2024-05-01" can be compared with a date.
 using Variant =
     std::variant<std::nullptr_t, bool, int32_t, int64_t, uint64_t, float, double, std::string, Blob,
-                 Decimal, Date, Time, Timestamp, Interval, Uuid, FloatVector, List>;
+                 Decimal, Date, Time, Timestamp, Interval, Uuid, FloatVector, List, DoubleList>;
 
 }  // namespace parameter
 

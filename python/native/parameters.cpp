@@ -4,6 +4,9 @@
 #include <nanobind/stl/string.h>
 
 #include <cstring>
+#include <memory>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "trawl/error.h"
@@ -34,6 +37,49 @@ Parameter text(nb::handle value) {
   return std::string(bytes, size);
 }
 
+// Empty unless the list or tuple has elements, and all are floats.
+std::optional<Parameter> double_list(PyObject* sequence) {
+  const std::span items(PySequence_Fast_ITEMS(sequence), PySequence_Fast_GET_SIZE(sequence));
+  if (items.empty() || !PyFloat_Check(items[0])) {
+    return std::nullopt;
+  }
+  std::vector<double> elements(items.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (!PyFloat_Check(items[i])) {
+      return std::nullopt;
+    }
+    elements[i] = PyFloat_AS_DOUBLE(items[i]);
+  }
+  return parameter::DoubleList{std::move(elements)};
+}
+
+template <class T>
+std::vector<T> elements_of(const Py_buffer& buffer) {
+  std::vector<T> elements(buffer.len / sizeof(T));
+  std::memcpy(elements.data(), buffer.buf, buffer.len);
+  return elements;
+}
+
+// Empty unless it is a plain, contiguous NumPy vector of float32 or float64. A subclass may have a
+// mask.
+std::optional<Parameter> numpy_vector(PyObject* object) {
+  if (std::string_view(Py_TYPE(object)->tp_name) != "numpy.ndarray") {
+    return std::nullopt;
+  }
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(object, &buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> held(&buffer, PyBuffer_Release);
+  const std::string_view format = buffer.format;
+  if (buffer.ndim != 1 || buffer.len == 0 || (format != "f" && format != "d")) {
+    return std::nullopt;
+  }
+  return format == "f" ? Parameter(elements_of<float>(buffer))
+                       : Parameter(parameter::DoubleList{elements_of<double>(buffer)});
+}
+
 Parameter to_parameter(nb::handle value, int depth) {
   PyObject* object = value.ptr();
   if (value.is_none()) {
@@ -54,6 +100,9 @@ Parameter to_parameter(nb::handle value, int depth) {
   if (PyBytes_Check(object)) {
     return parameter::Blob{std::string(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object))};
   }
+  if (std::optional<Parameter> vector = numpy_vector(object)) {
+    return std::move(*vector);
+  }
   if (nb::isinstance<Parameter>(value)) {
     return nb::cast<const Parameter&>(value);
   }
@@ -61,6 +110,9 @@ Parameter to_parameter(nb::handle value, int depth) {
     throw Error("54001", fmt::format("a parameter has more than {} levels", deepest_list));
   }
   if (PyList_Check(object) || PyTuple_Check(object)) {
+    if (std::optional<Parameter> doubles = double_list(object)) {
+      return std::move(*doubles);
+    }
     std::vector<Parameter> elements;
     elements.reserve(nb::len(value));
     for (const nb::handle element : value) {

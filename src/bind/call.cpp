@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "bind/coercion.h"
 #include "bind/expr_binder.h"
+#include "bind/query_vector.h"
 #include "bind/template_catalog.h"
 #include "bind/text_predicate.h"
 #include "bind/text_search.h"
@@ -94,6 +95,11 @@ Expr bind_operator(ExprBinder& binder, const syntax::Operator& operation) {
   if (std::optional<Expr> test = bind_open_list_test(binder, operation)) {
     return *test;
   }
+  if (const auto& operands = operation.operands; operands.size() == 2) {
+    if (auto distance = bind_open_distance(binder, operation.symbol, *operands[0], *operands[1])) {
+      return *distance;
+    }
+  }
   return apply_operator(binder, operation.symbol, binder.bind_all(operation.operands));
 }
 
@@ -151,6 +157,11 @@ Expr bind_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
   }
   if (!is_scalar) {
     fail_unknown_function(call.name);
+  }
+  if (const auto& given = call.arguments; given.size() == 2) {
+    if (auto distance = bind_open_distance(binder, call.name, *given[0].value, *given[1].value)) {
+      return *distance;
+    }
   }
   return binder.call(call.name, bind_arguments(binder, call));
 }

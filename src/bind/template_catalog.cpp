@@ -25,12 +25,18 @@ TemplateCatalog* TemplateCatalog::of(const binding::ExprBinder& binder) {
   return dynamic_cast<TemplateCatalog*>(&binder.state().context().catalog);
 }
 
-Expr TemplateCatalog::leave_open(Expr value, size_t first_use, decltype(OpenConstant::bind) bind) {
+Expr TemplateCatalog::leave_open(Expr value, size_t first_use, decltype(OpenConstant::bind) bind,
+                                 std::optional<ConstantOrigin> origin) {
   if (!is_known(value) || fixed_uses.size() == first_use) {
     return value;
   }
   fixed_uses.resize(first_use);
-  constants.push_back({value.type(), std::move(bind)});
+  for (size_t number = 0; origin && number < constants.size(); ++number) {
+    if (constants[number].origin == origin && constants[number].type == value.type()) {
+      return make_placeholder(number, value);
+    }
+  }
+  constants.push_back({value.type(), std::move(origin), std::move(bind)});
   return make_placeholder(constants.size() - 1, value);
 }
 

@@ -13,8 +13,17 @@ namespace binding {
 class ExprBinder;
 }
 
+// Constants of one type and one origin are equal in every execution.
+struct ConstantOrigin {
+  size_t parameter;
+  // What the statement casts it to, or else its own type.
+  Type type;
+  bool operator==(const ConstantOrigin&) const = default;
+};
+
 struct OpenConstant {
   Type type;
+  std::optional<ConstantOrigin> origin;
   // Binds it anew, with no names in scope. It refers to the syntax tree.
   std::function<Expr(binding::ExprBinder&)> bind;
 
@@ -28,8 +37,10 @@ class TemplateCatalog : public Catalog {
   static TemplateCatalog* of(const binding::ExprBinder& binder);
 
   // A placeholder for `value` if that is a literal other than NULL, and else `value`. It takes over
-  // the uses of parameters from number `first_use` on.
-  Expr leave_open(Expr value, size_t first_use, decltype(OpenConstant::bind) bind);
+  // the uses of parameters from number `first_use` on. Values of one origin share a placeholder, so
+  // that two spellings of an expression stay equal, as ORDER BY and GROUP BY need.
+  Expr leave_open(Expr value, size_t first_use, decltype(OpenConstant::bind) bind,
+                  std::optional<ConstantOrigin> origin = {});
 
   bool opens_comparisons = true;
   bool is_reusable = true;

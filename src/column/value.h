@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -33,6 +35,10 @@ class Value {
   static Value interval(Interval value);
   // The elements of a list or a map, or the fields of a struct.
   static Value nested(Type type, std::vector<Value> children);
+  // A list whose elements have the physical type T, which is float or double. However it was made,
+  // a list of floats with no NULL is one shared array, so that a query vector is cheap to pass on.
+  template <class T>
+  static Value floats(Type type, std::vector<T> elements);
 
   const Type& type() const { return type_; }
   bool is_null() const { return data_.index() == 0; }
@@ -41,7 +47,11 @@ class Value {
   double as_double() const { return std::get<double>(data_); }
   const std::string& as_string() const { return std::get<std::string>(data_); }
   Interval as_interval() const { return std::get<Interval>(data_); }
-  std::span<const Value> children() const { return std::get<std::vector<Value>>(data_); }
+  // For a list of floats, the first call makes a value of each element.
+  std::span<const Value> children() const;
+  // Empty unless this is a list of the physical type T, float or double, and no element is NULL.
+  template <class T>
+  std::optional<std::span<const T>> as_floats() const;
 
   // As the physical type T. A StringView lives as long as this value.
   template <class T>
@@ -61,8 +71,9 @@ class Value {
   bool operator==(const Value& other) const;
 
  private:
-  using Data =
-      std::variant<std::monostate, Int128, double, std::string, Interval, std::vector<Value>>;
+  struct Floats;
+  using Data = std::variant<std::monostate, Int128, double, std::string, Interval,
+                            std::vector<Value>, std::shared_ptr<const Floats>>;
   Value(Type type, Data data);
 
   Type type_;

@@ -57,6 +57,12 @@ size_t element_bytes(std::span<const ListEntry> entries, const Vector& elements)
                       : ceil_divide(elements.slice(first, sampled).byte_size(), sampled) * count;
 }
 
+template <class T>
+Value floats_at(const Vector& lists, ListEntry entry) {
+  const T* first = lists.child().values<T>() + entry.offset;
+  return Value::floats(lists.type(), std::vector<T>(first, first + entry.length));
+}
+
 }  // namespace
 
 Vector::Vector() = default;
@@ -155,6 +161,10 @@ Value Vector::value(size_t row) const {
     }
   } else {
     const ListEntry entry = flat.values<ListEntry>()[at];
+    if (type_.element().is_float() && !flat.child().may_have_nulls()) {
+      return type_.element().physical() == PhysicalType::Float ? floats_at<float>(flat, entry)
+                                                               : floats_at<double>(flat, entry);
+    }
     for (size_t i = 0; i < entry.length; ++i) {
       parts.push_back(flat.child().value(entry.offset + i));
     }

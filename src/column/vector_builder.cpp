@@ -47,6 +47,17 @@ void clear_null_rows(std::span<T> values, const uint8_t* validity) {
   }
 }
 
+// False, and nothing is appended, unless the value is a list of T with no NULL.
+template <class T>
+bool append_floats(const Value& value, VectorBuilder& lists) {
+  const std::optional<std::span<const T>> floats = value.as_floats<T>();
+  if (!floats || value_size(lists.child().type().physical()) != sizeof(T)) {
+    return false;
+  }
+  lists.child().append(Vector::wrap(lists.child().type(), floats->size(), floats->data(), nullptr));
+  return true;
+}
+
 }  // namespace
 
 VectorBuilder::VectorBuilder(Type type, AccountPtr account)
@@ -138,6 +149,8 @@ void VectorBuilder::append_value(const Value& value) {
     append_nulls();
   } else if (type_.physical() == PhysicalType::String) {
     append_string(value.as_string());
+  } else if (append_floats<float>(value, *this) || append_floats<double>(value, *this)) {
+    close_row();
   } else if (type_.is_nested()) {
     const auto parts = value.children();
     for (size_t i = 0; i < parts.size(); ++i) {

@@ -79,14 +79,8 @@ Value uuid_value(const parameter::Uuid& uuid) {
 
 Value vector_value(const parameter::FloatVector& floats) {
   const Type element = TypeId::Float32;
-  std::vector<Value> elements;
-  elements.reserve(floats.size());
-  for (const float value : floats) {
-    elements.push_back(Value::floating(element, value));
-  }
-  return Value::nested(
-      floats.empty() ? Type::list(element) : Type::fixed_list(element, floats.size()),
-      std::move(elements));
+  return Value::floats<float>(
+      floats.empty() ? Type::list(element) : Type::fixed_list(element, floats.size()), floats);
 }
 
 Value to_value(const Parameter& given, size_t depth);
@@ -135,6 +129,9 @@ Value to_value(const Parameter& given, size_t depth) {
           [](parameter::Interval interval) { return interval_value(interval); },
           [](const parameter::Uuid& uuid) { return uuid_value(uuid); },
           [](const parameter::FloatVector& floats) { return vector_value(floats); },
+          [](const parameter::DoubleList& list) {
+            return Value::floats<double>(Type::list(TypeId::Float64), list.elements);
+          },
           [&](const parameter::List& list) { return list_value(list.elements, depth); },
       },
       static_cast<const parameter::Variant&>(given));
@@ -144,6 +141,7 @@ Value to_value(const Parameter& given, size_t depth) {
 
 std::vector<Value> to_values(const Parameters& parameters) {
   std::vector<Value> values;
+  values.reserve(parameters.size());
   try {
     for (const Parameter& given : parameters) {
       values.push_back(to_value(given, 0));

@@ -30,9 +30,7 @@ Plan rebuild(const Plan& plan, const std::function<plan::Node(const Plan&)>& mak
   for (const Plan& input : plan.inputs()) {
     inputs.push_back(rebuild(input, make_node));
   }
-  const Plan rebuilt(make_node(plan), std::move(inputs));
-  const std::optional<double> rows = plan.estimated_rows();
-  return rows ? rebuilt.with_estimate(*rows) : rebuilt;
+  return Plan(make_node(plan), std::move(inputs), plan.estimated_rows());
 }
 
 bool has_written_join(const Plan& plan) {

@@ -1,5 +1,7 @@
 #include "function/cast.h"
 
+#include <cmath>
+
 #include "function/binary_text.h"
 #include "function/cast/conversions.h"
 #include "function/characters.h"
@@ -38,6 +40,24 @@ Kernel make_flat_cast(const Conversion& conversion, const QueryContext& context)
     return converting_kernel<std::string_view>(conversion, uuid_from_bytes);
   }
   return make_numeric_cast(conversion);
+}
+
+// A query vector in double precision, for a column in single. Empty for any other cast, and if an
+// element is NULL or may be out of range.
+std::optional<Value> narrow_vector(const Value& value, const Type& to) {
+  const std::optional<std::span<const double>> wide = value.as_floats<double>();
+  if (!wide || !to.is_list() || to.element().id() != TypeId::Float32) {
+    return std::nullopt;
+  }
+  std::vector<float> narrow(wide->begin(), wide->end());
+  uint32_t infinities = 0;
+  for (const float element : narrow) {
+    infinities += std::isinf(element) ? 1 : 0;
+  }
+  if (infinities > 0 || (to.id() == TypeId::FixedList && to.width() != narrow.size())) {
+    return std::nullopt;
+  }
+  return Value::floats<float>(to, std::move(narrow));
 }
 
 }  // namespace
@@ -87,6 +107,9 @@ Value cast_value(const Value& value, const Type& to, const QueryContext& context
                  CastFailure failure) {
   if (value.type() == to) {
     return value;
+  }
+  if (std::optional<Value> narrowed = narrow_vector(value, to)) {
+    return std::move(*narrowed);
   }
   const Vector input = Vector::constant(value, 1);
   return make_cast_kernel(value.type(), to, failure, context)({&input, 1}, 1).value(0);

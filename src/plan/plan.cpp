@@ -115,7 +115,7 @@ Plan::Plan() {
   data_ = one_row.data_;
 }
 
-Plan::Plan(plan::Node node, std::vector<Plan> inputs) {
+Plan::Plan(plan::Node node, std::vector<Plan> inputs, std::optional<double> estimated_rows) {
   std::vector<Column> columns = OutputColumns(inputs).list(node);
   std::vector<ColumnId> ids;
   ids.reserve(columns.size());
@@ -123,7 +123,7 @@ Plan::Plan(plan::Node node, std::vector<Plan> inputs) {
     ids.push_back(column.id);
   }
   data_ = std::make_shared<const Data>(std::move(node), std::move(inputs), std::move(columns),
-                                       ColumnSet(std::move(ids)));
+                                       ColumnSet(std::move(ids)), estimated_rows);
 }
 
 Plan::Plan(const Plan& other) = default;

@@ -20,7 +20,8 @@ class Plan {
  public:
   // One row with no columns.
   Plan();
-  explicit Plan(plan::Node node, std::vector<Plan> inputs = {});
+  explicit Plan(plan::Node node, std::vector<Plan> inputs = {},
+                std::optional<double> estimated_rows = {});
   Plan(const Plan& other);
   Plan(Plan&& other) noexcept;
   Plan& operator=(const Plan& other);

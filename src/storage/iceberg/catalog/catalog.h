@@ -77,6 +77,10 @@ class Catalog {
   virtual std::optional<CatalogObject> find(const ObjectName& name,
                                             const QueryContext& context) = 0;
 
+  // Two calls give the same number only if nobody changed the catalog between them. Empty if that
+  // cannot be told cheaply.
+  virtual std::optional<uint64_t> version() { return std::nullopt; }
+
   // Throws if the table may only be read. It comes before any of its files is written or removed.
   virtual void require_writable(const ObjectName& /*name*/, const Table& /*table*/,
                                 const QueryContext& /*context*/) {}
