@@ -132,7 +132,7 @@ class _Report:
             print(f"\nAnswers were not checked, since {REFERENCE} did not run.")
 
 
-def _processor() -> str:
+def processor() -> str:
     for line in Path("/proc/cpuinfo").read_text().splitlines():
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
@@ -156,7 +156,7 @@ def compare(
             for contender in contenders
         }
         print(", ".join(f"{label} {worker.version}" for label, worker in workers.items()))
-        print(f"{threads} threads on {_processor()}, best of {max(runs, 1)} runs\n")
+        print(f"{threads} threads on {processor()}, best of {max(runs, 1)} runs\n")
         report.print_heading()
         for query in queries:
             _measure(query, workers, records, runs)

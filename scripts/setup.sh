@@ -84,7 +84,7 @@ case ${1:-} in
     install_jars
     ;;
   bench)
-    install_debian_packages "${build_packages[@]}" dict-gcide
+    install_debian_packages "${build_packages[@]}" dataset-fashion-mnist dict-gcide
     install_python_packages build test bench
     ;;
   lint)

@@ -1,0 +1,150 @@
+"""Measures an engine's recall and latency over its knobs, and finds where recall reaches 0.95."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.vector_data import Ids, Vectors
+from bench.vector_engines import Engine, Knobs, Ladder, Search
+
+TARGET = 0.95
+# A setting is given up after PILOT queries if its recall is under HOPELESS, or if it takes
+# OUTCLASSED times as long as one that has reached the target.
+PILOT = 20
+HOPELESS = 0.75
+OUTCLASSED = 4
+
+
+@dataclass
+class Point:
+    knobs: Knobs
+    recall: float
+    times: NDArray[np.float64]  # each query's best, in seconds
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times.mean())
+
+    @property
+    def typical(self) -> float:
+        """What settings are chosen by, since one run's mean is at the mercy of a single pause."""
+        return float(np.median(self.times))
+
+
+def recall_of(answers: Iterable[Any], truth: Ids) -> float:
+    shares = (np.isin(best, answer).mean() for answer, best in zip(answers, truth, strict=True))
+    return round(float(np.mean(list(shares))), 9)
+
+
+def timed(search: Search, queries: Vectors) -> tuple[list[Any], list[float]]:
+    answers, times = [], []
+    for query in queries:
+        start = time.perf_counter()
+        answer = search(query)
+        times.append(time.perf_counter() - start)
+        answers.append(answer)
+    return answers, times
+
+
+class Sweep:
+    """One engine under one filter."""
+
+    def __init__(self, engine: Engine, below: int | None, query_count: int) -> None:
+        self.engine = engine
+        self.below = below
+        self.queries = engine.data.queries[:query_count]
+        self.truth = engine.data.truth(below)[:query_count]
+        self.points: list[Point] = []  # those that ran every query
+        self.highest_recall = 0.0
+        self.ran_out_of_time = False
+
+    def best(self) -> Point | None:
+        """The fastest that reaches the target."""
+        reaching = (point for point in self.points if point.recall >= TARGET)
+        return min(reaching, key=lambda point: point.typical, default=None)
+
+    def frontier(self) -> list[Point]:
+        """The points that no other beats in both recall and time, fastest first."""
+        kept: list[Point] = []
+        for point in sorted(self.points, key=lambda point: point.typical):
+            if not kept or point.recall > kept[-1].recall:
+                kept.append(point)
+        return kept
+
+    def measure(self, knobs: Knobs, *, whole: bool = False) -> Point:
+        search = self.engine.searcher(knobs, self.below)
+        answers, times = timed(search, self.queries[:PILOT])
+        point = Point(knobs, recall_of(answers, self.truth[:PILOT]), np.array(times))
+        if whole or (point.recall >= HOPELESS and not self._is_outclassed(point)):
+            more_answers, more_times = timed(search, self.queries[PILOT:])
+            recall = recall_of(answers + more_answers, self.truth)
+            point = Point(knobs, recall, np.array(times + more_times))
+            self.points.append(point)
+        self.highest_recall = max(self.highest_recall, point.recall)
+        return point
+
+    def repeat(self, point: Point) -> None:
+        _, times = timed(self.engine.searcher(point.knobs, self.below), self.queries)
+        point.times = np.minimum(point.times, times)
+
+    def run(self, seconds: float, ceiling: float) -> None:
+        """Climbs each ladder until recall is `ceiling`, and starts no setting after `seconds`."""
+        singles = self.engine.single_settings(self.below)
+        ladders = self.engine.ladders(self.below)
+        warming = [*singles, *(ladder.at(ladder.low) for ladder in ladders)][0]
+        timed(self.engine.searcher(warming, self.below), self.queries[:PILOT])
+
+        deadline = time.perf_counter() + seconds
+        for knobs in singles:
+            self.measure(knobs)
+        first_hopeful: dict[str, int] = {}
+        for ladder in ladders:
+            start = first_hopeful.get(ladder.knob, ladder.low)
+            step = self._climb(ladder, max(start, ladder.low), ceiling, deadline)
+            first_hopeful.setdefault(ladder.knob, step)
+
+    def _is_outclassed(self, point: Point) -> bool:
+        best = self.best()
+        return best is not None and point.typical > OUTCLASSED * best.typical
+
+    def _has_time(self, deadline: float) -> bool:
+        self.ran_out_of_time |= time.perf_counter() > deadline
+        return not self.ran_out_of_time
+
+    def _climb(self, ladder: Ladder, step: int, ceiling: float, deadline: float) -> int:
+        """Doubles the knob, and bisects to within a tenth where recall first reaches the target.
+        Returns the last doubling that fell short, for the next ladder to start from."""
+        short, previous = None, 0.0
+        while self._has_time(deadline):
+            point = self.measure(ladder.at(step))
+            if point.recall < TARGET:
+                short = step
+            elif previous < TARGET and short is not None:
+                self._bisect(ladder, short, step, deadline)
+            is_level = point.recall >= HOPELESS and abs(point.recall - previous) < 0.002
+            is_last = point.recall >= ceiling or step >= ladder.high
+            if is_last or is_level or self._is_outclassed(point):
+                break
+            step, previous = min(2 * step, ladder.high), point.recall
+        return short or ladder.low
+
+    def _bisect(self, ladder: Ladder, short: int, enough: int, deadline: float) -> None:
+        while enough - short > max(1, enough // 10) and self._has_time(deadline):
+            middle = (short + enough) // 2
+            if self.measure(ladder.at(middle)).recall >= TARGET:
+                enough = middle
+            else:
+                short = middle
+
+
+def take_turns(entries: Sequence[tuple[Sweep, Point]], runs: int) -> None:
+    """Times the points afresh, so that a slow spell of the machine falls on all of them."""
+    for _, point in entries:
+        point.times = np.full_like(point.times, np.inf)
+    for _ in range(runs):
+        for sweep, point in entries:
+            sweep.repeat(point)
