@@ -119,9 +119,6 @@ class Trawl(Engine):
     def ladders(self, below: int | None) -> Sequence[Ladder]:
         return [Ladder("nprobes", 1, 4096, {"refine_factor": factor}) for factor in (0, 2, 6)]
 
-    def single_settings(self, below: int | None) -> Sequence[Knobs]:
-        return [DEFAULTS]
-
     def searcher(self, knobs: Knobs, below: int | None) -> Search:
         for name in ("nprobes", "refine_factor"):
             self.db.execute(f"SET {name} = {knobs.get(name, 0)}")

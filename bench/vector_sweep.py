@@ -1,8 +1,8 @@
 """Measures an engine's recall and latency over its knobs, and finds where recall reaches 0.95."""
 
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,11 @@ TARGET = 0.95
 PILOT = 20
 HOPELESS = 0.75
 OUTCLASSED = 4
+# A setting whose queries take this long is timed only once.
+SLOW_SECONDS = 0.02
 
 
-@dataclass
+@dataclass(frozen=True)
 class Point:
     knobs: Knobs
     recall: float
@@ -87,25 +89,24 @@ class Sweep:
         self.highest_recall = max(self.highest_recall, point.recall)
         return point
 
-    def repeat(self, point: Point) -> None:
-        _, times = timed(self.engine.searcher(point.knobs, self.below), self.queries)
-        point.times = np.minimum(point.times, times)
+    def time(self, knobs: Knobs) -> list[float]:
+        return timed(self.engine.searcher(knobs, self.below), self.queries)[1]
 
     def run(self, seconds: float, ceiling: float) -> None:
-        """Climbs each ladder until recall is `ceiling`, and starts no setting after `seconds`."""
+        """Climbs each ladder until recall is `ceiling`, but takes no step after `seconds`."""
         singles = self.engine.single_settings(self.below)
         ladders = self.engine.ladders(self.below)
         warming = [*singles, *(ladder.at(ladder.low) for ladder in ladders)][0]
         timed(self.engine.searcher(warming, self.below), self.queries[:PILOT])
 
         deadline = time.perf_counter() + seconds
-        for knobs in singles:
-            self.measure(knobs)
         first_hopeful: dict[str, int] = {}
         for ladder in ladders:
             start = first_hopeful.get(ladder.knob, ladder.low)
             step = self._climb(ladder, max(start, ladder.low), ceiling, deadline)
             first_hopeful.setdefault(ladder.knob, step)
+        for knobs in singles:
+            self.measure(knobs)
 
     def _is_outclassed(self, point: Point) -> bool:
         best = self.best()
@@ -141,10 +142,14 @@ class Sweep:
                 short = middle
 
 
-def take_turns(entries: Sequence[tuple[Sweep, Point]], runs: int) -> None:
+def take_turns(entries: Mapping[str, tuple[Sweep, Point]], runs: int) -> dict[str, Point]:
     """Times the points afresh, so that a slow spell of the machine falls on all of them."""
-    for _, point in entries:
-        point.times = np.full_like(point.times, np.inf)
+    times: dict[str, list[list[float]]] = {name: [] for name in entries}
     for _ in range(runs):
-        for sweep, point in entries:
-            sweep.repeat(point)
+        for name, (sweep, point) in entries.items():
+            if point.seconds < SLOW_SECONDS:
+                times[name].append(sweep.time(point.knobs))
+    return {
+        name: replace(point, times=np.min(times[name], axis=0)) if times[name] else point
+        for name, (_, point) in entries.items()
+    }

@@ -94,23 +94,24 @@ def compare_searches(
         for name, engine in engines.items()
         if engine.ladders(below) or engine.single_settings(below)
     }
+    entries = {}
+    if own := sweeps.get("trawl"):
+        own.time(DEFAULTS)  # fills its cache, as the peers' are filled on loading
+        entries[AT_DEFAULTS] = own, own.measure(DEFAULTS, whole=True)
     for name, sweep in sweeps.items():
         sweep.run(options.seconds, CURVE_CEILING if below is None else TARGET)
         if options.verbose:
             header = ["setting", "recall", "mean, µs", "median, µs"]
             print_table(f"The sweep of {name}", header, list(map(point_cells, sweep.points)))
+        if best := sweep.best():
+            entries[name] = sweep, best
 
-    entries = {name: (sweep, best) for name, sweep in sweeps.items() if (best := sweep.best())}
-    if own := sweeps.get("trawl"):
-        entries = {AT_DEFAULTS: (own, own.measure(DEFAULTS, whole=True)), **entries}
-    take_turns(list(entries.values()), options.runs)
-
-    chosen = {name: point for name, (_, point) in entries.items()}
+    chosen = take_turns(entries, options.runs)
     among = "all rows" if below is None else f"{below / BUCKETS:.1%} of the rows"
     print_searches(f"The ten nearest among {among}", sweeps, chosen)
     if below is not None:
         print_selectors(engines, below)
-    elif chosen:
+    elif any(sweep.best() for sweep in sweeps.values()):
         plot(data, sweeps, chosen.get(AT_DEFAULTS), options.plots / f"vectors_{data.name}.svg")
 
 
