@@ -93,7 +93,8 @@ IndexStore::~IndexStore() = default;
 
 std::shared_ptr<const IndexRecords> IndexStore::records(const QueryContext& context) {
   const std::scoped_lock lock(mutex_);
-  if (file_) {
+  const std::optional<uint64_t> version = file_ ? file_->version() : std::nullopt;
+  if (file_ && (!version || version != file_version_)) {
     const auto refresh = [&](sqlite::Connection& connection) {
       if (std::string generation = read_generation(connection); generation != generation_) {
         records_ = std::make_shared<const IndexRecords>(read_records(connection));
@@ -105,6 +106,7 @@ std::shared_ptr<const IndexRecords> IndexStore::records(const QueryContext& cont
       }
     };
     file_->read(refresh, *context.cancellation);
+    file_version_ = version;
   }
   return records_;
 }

@@ -75,6 +75,8 @@ class IndexStore : public std::enable_shared_from_this<IndexStore> {
 
   std::mutex mutex_;
   std::shared_ptr<sqlite::DatabaseFile> file_;
+  // The file's version before `generation_` was read.
+  std::optional<uint64_t> file_version_;
   std::string generation_;
   std::shared_ptr<const IndexRecords> records_ = std::make_shared<const IndexRecords>();
   // By the table's key.

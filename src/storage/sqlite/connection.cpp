@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -128,6 +130,27 @@ bool Connection::has_column(const char* table, const char* column) {
   }
   require_success(code);
   return true;
+}
+
+// SQLite's own mapping is read: closing another descriptor would drop the process's locks.
+std::optional<LogHeader> Connection::log_header() {
+  constexpr int region_bytes = 32'768;
+  constexpr uint32_t known_format = 3'007'000;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(handle_.get(), nullptr, SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  if (file == nullptr || file->pMethods == nullptr || file->pMethods->iVersion < 2) {
+    return std::nullopt;
+  }
+  volatile void* region = nullptr;
+  const int code = file->pMethods->xShmMap(file, 0, region_bytes, /*bExtend=*/0, &region);
+  if ((code != SQLITE_OK && code != SQLITE_READONLY) || region == nullptr) {
+    return std::nullopt;
+  }
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  LogHeader header;
+  std::copy_n(static_cast<const volatile uint32_t*>(region), header.size(), header.begin());
+  return header[0] == known_format ? std::optional(header) : std::nullopt;
 }
 
 bool Connection::found_no_room() const {

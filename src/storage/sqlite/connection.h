@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
@@ -34,6 +35,9 @@ using Parameters = std::initializer_list<std::string_view>;
 // Every value as text, and NULL as "".
 using Row = std::vector<std::string>;
 
+// Both copies of the header of a write-ahead log's index. Every commit changes it.
+using LogHeader = std::array<uint32_t, 24>;
+
 enum class Access : uint8_t { Read, Write };
 
 // It never waits: where another connection is in the way, it throws lock_not_available.
@@ -56,6 +60,10 @@ class Connection {
   // These two need a transaction that has read something.
   bool has_table(const char* table) { return has_column(table, nullptr); }
   bool has_column(const char* table, const char* column);
+
+  // For a connection that has read in write-ahead-log mode. It makes no system call. Empty unless
+  // the index is in memory that writers share.
+  std::optional<LogHeader> log_header();
 
   // Whether the last call failed because a file could not grow.
   bool found_no_room() const;

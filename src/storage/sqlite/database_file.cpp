@@ -25,14 +25,6 @@ int64_t nanoseconds(const timespec& time) {
   return (time.tv_sec * second) + time.tv_nsec;
 }
 
-// Whether another write could not leave the same modification time behind.
-bool is_settled(int64_t modified_nanoseconds) {
-  timespec now{};
-  ::clock_gettime(CLOCK_REALTIME, &now);
-  const int64_t tick = modified_nanoseconds % second == 0 ? 2 * second : second / 50;
-  return modified_nanoseconds == 0 || nanoseconds(now) - modified_nanoseconds > tick;
-}
-
 bool is_busy(const Error& failure) {
   return failure.sqlstate() == sqlstate::lock_not_available.code;
 }
@@ -138,6 +130,9 @@ std::shared_ptr<DatabaseFile> DatabaseFile::at(const std::string& path) {
   return Registry::instance().find_or_add(path);
 }
 
+DatabaseFile::DatabaseFile(std::string path)
+    : path_(std::move(path)), folder_(local::parent_folder(path_)) {}
+
 DatabaseFile::~DatabaseFile() {
   try {
     // Whoever then copies the main file alone has everything.
@@ -168,6 +163,38 @@ DatabaseFile::Stamps DatabaseFile::stamps() const {
     found.journal = stamp("-journal");
   }
   return found;
+}
+
+// No file can be replaced without a change to its folder.
+bool DatabaseFile::has_same_files(Opened& opened) const {
+  const std::optional<local::FileStamp> folder = local::stamp_of(folder_);
+  if (folder && folder == opened.folder) {
+    return true;
+  }
+  const bool is_lasting = folder && local::is_settled(folder->changed_nanoseconds);
+  const bool is_same = opened.stamps.has_files_of(stamps());
+  opened.folder = is_same && is_lasting ? folder : std::nullopt;
+  return is_same;
+}
+
+std::optional<uint64_t> DatabaseFile::version() {
+  const std::lock_guard lock(read_mutex_);
+  if (reader_ && reader_->has_log && has_same_files(*reader_)) {
+    if (const std::optional<LogHeader> header = reader_->connection.log_header()) {
+      if (!reader_->version || reader_->header != *header) {
+        reader_->header = *header;
+        reader_->version = ++last_version_;
+      }
+      return reader_->version;
+    }
+  }
+  if (reader_ || !image_ || image_->stamps != stamps()) {
+    return std::nullopt;
+  }
+  if (!image_->version) {
+    image_->version = ++last_version_;
+  }
+  return image_->version;
 }
 
 void DatabaseFile::read(const Transaction& transaction, Cancellation& cancellation) {
@@ -210,6 +237,7 @@ Connection* DatabaseFile::begin_shared_read(const Stamps& now) {
         writer_.reset();
       }
       reader_.emplace(path_, Access::Read).stamps = now;
+      reader_->has_log = reader_->connection.query_value("PRAGMA journal_mode") == "wal";
     }
     begin(reader_->connection, "BEGIN");
     return &reader_->connection;
@@ -223,8 +251,8 @@ Connection* DatabaseFile::begin_shared_read(const Stamps& now) {
 Connection* DatabaseFile::begin_image_read(const Stamps& now) {
   if (!image_ || image_->stamps != now) {
     const bool is_reusable =
-        is_settled(std::max({now.database.modified_nanoseconds, now.log.modified_nanoseconds,
-                             now.journal.modified_nanoseconds}));
+        local::is_settled(std::max({now.database.modified_nanoseconds, now.log.modified_nanoseconds,
+                                    now.journal.modified_nanoseconds}));
     std::optional<std::string> image = now.database.inode == 0 ? "" : read_image(path_);
     if (!image) {
       return nullptr;

@@ -14,6 +14,7 @@
 #include <string>
 
 #include "base/cancellation.h"
+#include "storage/file_stamp.h"
 #include "storage/sqlite/connection.h"
 
 namespace trawl::sqlite {
@@ -33,6 +34,11 @@ class DatabaseFile {
 
   // Sees every commit that has returned. A missing file reads as a database with no tables.
   void read(const Transaction& transaction, Cancellation& cancellation);
+
+  // Two calls give the same number only if no commit returned between them, and the files are the
+  // same. So what a read() saw still holds while this gives the number that it gave before that
+  // read. It costs one system call as a rule. Empty if it cannot be told, as before the first read.
+  std::optional<uint64_t> version();
 
   // Throws if the file exists and this user may not write it.
   void require_writable() const;
@@ -68,13 +74,19 @@ class DatabaseFile {
 
     Connection connection;
     Stamps stamps;
+    // What version() last found: the folder while it held these files, the log, and its answer.
+    std::optional<local::FileStamp> folder;
+    LogHeader header{};
+    std::optional<uint64_t> version;
+    bool has_log = false;
   };
 
   class Registry;
 
-  explicit DatabaseFile(std::string path) : path_(std::move(path)) {}
+  explicit DatabaseFile(std::string path);
 
   Stamps stamps() const;
+  bool has_same_files(Opened& opened) const;
   bool try_read(const Transaction& transaction);
   Connection* begin_shared_read(const Stamps& now);
   Connection* begin_image_read(const Stamps& now);
@@ -83,12 +95,14 @@ class DatabaseFile {
   void commit();
 
   std::string path_;
+  std::string folder_;
   // Taken before `read_mutex_`.
   std::mutex write_mutex_;
   std::optional<Opened> writer_;
   std::mutex read_mutex_;
   std::optional<Opened> reader_;
   std::optional<Opened> image_;
+  uint64_t last_version_ = 0;
 };
 
 }  // namespace trawl::sqlite

@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
-#include <mutex>
 
 #include "storage/file_system.h"
 #include "storage/iceberg/catalog/metadata_log.h"
+#include "storage/iceberg/catalog/recent_versions.h"
 #include "storage/iceberg/catalog/sqlstates.h"
 #include "storage/iceberg/catalog/warehouse_folder.h"
 #include "storage/iceberg/catalog/warehouse_names.h"
@@ -20,41 +19,6 @@
 
 namespace trawl::iceberg {
 namespace {
-
-// The version of each table that was last read or written. A metadata file never changes, so a
-// table whose row is as it was costs no reading. Thread-safe.
-class RecentVersions {
- public:
-  std::optional<Table> find(const TableRow& row) {
-    const std::lock_guard lock(mutex_);
-    const auto entry = entries_.find({row.name.schema, row.name.name});
-    if (entry == entries_.end() || entry->second.metadata_location != row.metadata_location) {
-      return std::nullopt;
-    }
-    entry->second.last_use = ++uses_;
-    return entry->second.table;
-  }
-
-  void remember(const TableRow& row, const Table& table) {
-    const std::lock_guard lock(mutex_);
-    entries_[{row.name.schema, row.name.name}] = {row.metadata_location, table, ++uses_};
-    if (constexpr size_t most = 128; entries_.size() > most) {
-      entries_.erase(std::ranges::min_element(
-          entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
-    }
-  }
-
- private:
-  struct Entry {
-    std::string metadata_location;
-    Table table;
-    uint64_t last_use = 0;
-  };
-
-  std::mutex mutex_;
-  std::map<std::pair<std::string, std::string>, Entry> entries_;
-  uint64_t uses_ = 0;
-};
 
 // What is left to do after a commit must not make it look as if it had failed. At worst, files
 // stay.
@@ -119,6 +83,7 @@ class WarehouseCatalog final : public Catalog {
   }
 
   std::optional<CatalogObject> find(const ObjectName& name, const QueryContext& context) override;
+  std::optional<uint64_t> version() override { return file_ ? file_->version() : std::nullopt; }
   void require_writable(const ObjectName& name, const Table& table,
                         const QueryContext& context) override;
 
@@ -206,10 +171,14 @@ Table WarehouseCatalog::load(const TableRow& row, const QueryContext& context) {
 
 std::optional<CatalogObject> WarehouseCatalog::find(const ObjectName& name,
                                                     const QueryContext& context) {
+  const std::optional<uint64_t> before = version();
+  if (std::optional<Table> known = before ? recent_.find_confirmed(name, *before) : std::nullopt) {
+    return CatalogObject{name, std::move(*known)};
+  }
   for (std::optional<std::string> missing;;) {
     std::optional<CatalogObject> defined;
     const auto row = read(context, [&](WarehouseNames& names) -> std::optional<TableRow> {
-      // Each query comes this way, so the exact spelling costs one look.
+      // The exact spelling costs one look.
       if (std::optional<TableRow> exact = names.tables().find(name); exact && !exact->is_view) {
         return exact;
       }
@@ -224,7 +193,11 @@ std::optional<CatalogObject> WarehouseCatalog::find(const ObjectName& name,
       return defined;
     }
     try {
-      return CatalogObject{row->name, load(*row, context)};
+      CatalogObject found{row->name, load(*row, context)};
+      if (before) {
+        recent_.confirm(*row, *before);
+      }
+      return found;
     } catch (const Error& failure) {
       // Later commits, or a DROP, may have deleted the file since the row was read.
       if (failure.sqlstate() != sqlstate::undefined_file.code ||
