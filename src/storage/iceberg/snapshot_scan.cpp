@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "storage/iceberg/hot_rows.h"
 #include "storage/iceberg/open_files.h"
 #include "storage/iceberg/pruning.h"
 #include "storage/memory/morsel_scan.h"
@@ -146,56 +147,83 @@ class SnapshotScan final : public BatchSource {
   std::unique_ptr<BatchSource> scan_;
 };
 
-// Whether one of the ascending addresses is among the `count` from `first` on.
-bool any_within(std::span<const int64_t> addresses, int64_t first, int64_t count) {
-  const auto found = std::ranges::lower_bound(addresses, first);
-  return found != addresses.end() && *found - first < count;
-}
-
 class SnapshotFetcher final : public RowFetcher {
  public:
-  SnapshotFetcher(const SnapshotFiles& snapshot, std::vector<SourceColumn> columns,
-                  double row_bytes, const QueryContext& context)
-      : snapshot_(snapshot),
-        columns_(std::move(columns)),
-        row_bytes_(row_bytes),
-        context_(context),
-        set_(empty_file_set(snapshot, columns_)) {
-    std::vector<size_t> fields(columns_.size());
-    std::iota(fields.begin(), fields.end(), 0);
-    fetcher_ = pq::fetch_from_files(set_, fields, context);
-  }
+  SnapshotFetcher(const FetchedSnapshot& snapshot, std::span<const size_t> fields,
+                  const QueryContext& context)
+      : snapshot_(snapshot), fields_(fields.begin(), fields.end()), context_(context) {}
 
   std::vector<Batch> fetch(std::span<const int64_t> addresses) override {
-    const std::span<const DataManifest> manifests = snapshot_.manifests();
+    std::vector<Batch> batches;
+    if (std::optional<Batch> hot = snapshot_.hot_rows.fetch(fields_, addresses, context_)) {
+      hot_rows_ += addresses.size();
+      batches.push_back(std::move(*hot));
+      return batches;
+    }
+    if (!fetcher_) {
+      open_fetcher();
+    }
+    open_files_of(addresses);
+    batches = fetcher_->fetch(addresses);
+    snapshot_.hot_rows.learn(set_, fields_, addresses);
+    return batches;
+  }
+
+  double row_bytes() const override {
+    double bytes = 0;
+    for (const size_t field : fields_) {
+      bytes += static_cast<double>(value_size(snapshot_.columns[field].field.type.physical())) +
+               snapshot_.source.statistics(field).average_size.value_or(0);
+    }
+    return bytes;
+  }
+
+  Details details() const override {
+    Details lines = fetcher_ ? fetcher_->details() : Details();
+    if (hot_rows_ > 0) {
+      lines.emplace_back("rows from decoded chunks", std::to_string(hot_rows_));
+    }
+    return lines;
+  }
+
+ private:
+  void open_fetcher() {
+    for (const size_t field : fields_) {
+      columns_.push_back(snapshot_.columns[field]);
+    }
+    set_ = empty_file_set(snapshot_.files, columns_);
+    std::vector<size_t> places(columns_.size());
+    std::iota(places.begin(), places.end(), 0);
+    fetcher_ = pq::fetch_from_files(set_, places, context_);
+  }
+
+  void open_files_of(std::span<const int64_t> addresses) {
+    const SnapshotFiles& snapshot = snapshot_.files;
+    const std::span<const DataManifest> manifests = snapshot.manifests();
     std::vector<size_t> wanted;
     for (size_t i = 0; i < manifests.size(); ++i) {
       if (any_within(addresses, manifests[i].first_row, manifests[i].row_count)) {
         wanted.push_back(i);
       }
     }
-    std::vector<LiveFile> files = snapshot_.files_of(wanted, context_);
+    std::vector<LiveFile> files = snapshot.files_of(wanted, context_);
     std::erase_if(files, [&](const LiveFile& file) {
       return !any_within(addresses, file.first_row, file.entry->file.record_count);
     });
     const bool needs_deletes = has_deleted_column(columns_);
     const DeleteSets deletes(
-        snapshot_.table(),
-        snapshot_.index_deletes([&](const ManifestFile&) { return needs_deletes; }, context_),
-        files, context_);
-    set_.files = open_files(snapshot_.table(), files, columns_, &deletes, context_);
-    return fetcher_->fetch(addresses);
+        snapshot.table(),
+        snapshot.index_deletes([&](const ManifestFile&) { return needs_deletes; }, context_), files,
+        context_);
+    set_.files = open_files(snapshot.table(), files, columns_, &deletes, context_);
   }
 
-  double row_bytes() const override { return row_bytes_; }
-  Details details() const override { return fetcher_->details(); }
-
- private:
-  const SnapshotFiles& snapshot_;
-  std::vector<SourceColumn> columns_;
-  double row_bytes_;
+  FetchedSnapshot snapshot_;
+  std::vector<size_t> fields_;
   const QueryContext& context_;
-  // It holds the files of the present call alone.
+  size_t hot_rows_ = 0;
+  // These are made when a file is first needed. The set holds the files of the present call alone.
+  std::vector<SourceColumn> columns_;
   pq::FileSet set_;
   std::unique_ptr<RowFetcher> fetcher_;
 };
@@ -210,10 +238,10 @@ std::unique_ptr<BatchSource> scan_snapshot(const SnapshotFiles& snapshot,
                                         row_filter, context);
 }
 
-std::unique_ptr<RowFetcher> fetch_from_snapshot(const SnapshotFiles& snapshot,
-                                                std::vector<SourceColumn> columns, double row_bytes,
+std::unique_ptr<RowFetcher> fetch_from_snapshot(const FetchedSnapshot& snapshot,
+                                                std::span<const size_t> fields,
                                                 const QueryContext& context) {
-  return std::make_unique<SnapshotFetcher>(snapshot, std::move(columns), row_bytes, context);
+  return std::make_unique<SnapshotFetcher>(snapshot, fields, context);
 }
 
 }  // namespace trawl::iceberg

@@ -20,9 +20,19 @@ std::unique_ptr<BatchSource> scan_snapshot(const SnapshotFiles& snapshot,
                                            ScanRequest request, DeletedRows deleted_rows,
                                            RowFilter row_filter, const QueryContext& context);
 
-// `row_bytes` is what the result will say a row takes.
-std::unique_ptr<RowFetcher> fetch_from_snapshot(const SnapshotFiles& snapshot,
-                                                std::vector<SourceColumn> columns, double row_bytes,
+class HotRows;
+
+// What the fetchers of one source share. It all outlives them.
+struct FetchedSnapshot {
+  const TableSource& source;
+  const SnapshotFiles& files;
+  // For each of the source's fields.
+  std::span<const SourceColumn> columns;
+  HotRows& hot_rows;
+};
+
+std::unique_ptr<RowFetcher> fetch_from_snapshot(const FetchedSnapshot& snapshot,
+                                                std::span<const size_t> fields,
                                                 const QueryContext& context);
 
 }  // namespace trawl::iceberg

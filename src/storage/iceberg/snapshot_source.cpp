@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "storage/file_backed.h"
 #include "storage/iceberg/estimates.h"
+#include "storage/iceberg/hot_rows.h"
 
 namespace trawl::iceberg {
 namespace {
@@ -125,14 +126,7 @@ class SnapshotSource final : public TableSource, public SelfLocating, public Fil
 
   std::unique_ptr<RowFetcher> open_fetcher(std::span<const size_t> fields,
                                            const QueryContext& context) const override {
-    std::vector<SourceColumn> columns;
-    double row_bytes = 0;
-    for (const size_t field : fields) {
-      columns.push_back(columns_[field]);
-      row_bytes += static_cast<double>(value_size(columns_[field].field.type.physical())) +
-                   statistics(field).average_size.value_or(0);
-    }
-    return fetch_from_snapshot(snapshot_, std::move(columns), row_bytes, context);
+    return fetch_from_snapshot({*this, snapshot_, columns_, hot_rows_}, fields, context);
   }
 
   // Iceberg never writes a path twice, so the manifest's word is enough.
@@ -174,6 +168,7 @@ class SnapshotSource final : public TableSource, public SelfLocating, public Fil
   size_t visible_count_;
   Estimates estimates_;
   Schema schema_;
+  mutable HotRows hot_rows_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<size_t, ColumnStatistics> statistics_;
 };

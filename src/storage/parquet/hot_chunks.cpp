@@ -39,28 +39,52 @@ Vector decode(const FileSet& set, const TableFile& file, size_t row_group, size_
   return values.finish();
 }
 
+// Empty for a field whose values are not simply those of one flat column.
+std::optional<uint64_t> part_of(const FileSet& set, const TableFile& file, size_t row_group,
+                                size_t field) {
+  const FileColumn* stored = file.columns[field];
+  if (stored == nullptr || !stored->leaf || !stored->is_flat() ||
+      stored->field.type != set.schema.fields[field].type) {
+    return std::nullopt;
+  }
+  return (uint64_t{row_group} << 32U) | static_cast<uint32_t>(stored->leaf->index);
+}
+
+// Another reader of the file may have chosen another unit for INT96.
+std::shared_ptr<const Vector> values_of(const std::shared_ptr<const HotChunk>& hot,
+                                        const Type& type) {
+  return hot && hot->values.type() == type ? std::shared_ptr<const Vector>(hot, &hot->values)
+                                           : nullptr;
+}
+
 }  // namespace
+
+std::shared_ptr<const Vector> peek_hot_chunk(const FileSet& set, const TableFile& file,
+                                             size_t row_group, size_t field) {
+  const std::optional<uint64_t> part = part_of(set, file, row_group, field);
+  return part ? values_of(file.footer->cache().find<HotChunk>(*part), set.schema.fields[field].type)
+              : nullptr;
+}
 
 std::shared_ptr<const Vector> find_hot_chunk(const FileSet& set, const TableFile& file,
                                              size_t row_group, size_t field,
                                              const QueryContext& context) {
-  const FileColumn* stored = file.columns[field];
-  const Type& type = set.schema.fields[field].type;
-  if (stored == nullptr || !stored->leaf || !stored->is_flat() || stored->field.type != type) {
+  const std::optional<uint64_t> place = part_of(set, file, row_group, field);
+  if (!place) {
     return nullptr;
   }
+  const uint64_t part = *place;
+  const Type& type = set.schema.fields[field].type;
   const Footer& footer = *file.footer;
-  const uint64_t part = (uint64_t{row_group} << 32U) | static_cast<uint32_t>(stored->leaf->index);
   if (const auto hot = footer.cache().find<HotChunk>(part)) {
-    // Another reader of the file may have chosen another unit for INT96.
-    return hot->values.type() == type ? std::shared_ptr<const Vector>(hot, &hot->values) : nullptr;
+    return values_of(hot, type);
   }
   const auto heat =
       footer.cache().find_or_make<Heat>(part, [] { return std::make_shared<Heat>(); });
   if (++heat->fetches != fetches_to_be_hot) {
     return nullptr;
   }
-  const double row_bytes = footer.bytes_per_row(row_group, *stored);
+  const double row_bytes = footer.bytes_per_row(row_group, *file.columns[field]);
   const double bytes = (row_bytes + static_cast<double>(value_size(type.physical()))) *
                        static_cast<double>(footer.row_groups()[row_group].row_count);
   if (row_bytes > widest_row_bytes || bytes > most_chunk_bytes ||

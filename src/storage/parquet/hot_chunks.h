@@ -13,5 +13,8 @@ namespace trawl::pq {
 std::shared_ptr<const Vector> find_hot_chunk(const FileSet& set, const TableFile& file,
                                              size_t row_group, size_t field,
                                              const QueryContext& context);
+// The same, but it counts nothing and so decodes nothing.
+std::shared_ptr<const Vector> peek_hot_chunk(const FileSet& set, const TableFile& file,
+                                             size_t row_group, size_t field);
 
 }  // namespace trawl::pq
