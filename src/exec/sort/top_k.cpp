@@ -13,6 +13,8 @@
 namespace trawl {
 namespace {
 
+constexpr size_t most_rows_set_aside = 1024;
+
 // Adds a last column to its rows: their morsel's position, which breaks ties between threads.
 class Candidates final : public Sink {
  public:
@@ -26,7 +28,43 @@ class Candidates final : public Sink {
     context_.threads = 1;
   }
 
+  // A first batch with nothing to cut is set aside. It is often the only one, as from an index.
   void consume(Batch batch, MorselPosition position) override {
+    if (std::exchange(is_unused_, false) && batch.size <= std::min(count_, most_rows_set_aside)) {
+      first_.emplace(std::move(batch), position);
+      return;
+    }
+    add_first();
+    add(std::move(batch), position);
+  }
+
+  Batch finish() {
+    add_first();
+    return rows_.finish();
+  }
+
+  // For the only thread, whose rows need no positions.
+  Batch finish_alone() {
+    if (!first_) {
+      return finish();
+    }
+    Batch& batch = first_->first;
+    for (Vector& column : batch.columns) {
+      if (!column.is_flat()) {
+        column = column.flatten();
+      }
+    }
+    return std::move(batch);
+  }
+
+ private:
+  void add_first() {
+    if (auto first = std::exchange(first_, std::nullopt)) {
+      add(std::move(first->first), first->second);
+    }
+  }
+
+  void add(Batch batch, MorselPosition position) {
     selected_.resize(batch.size);
     keep(batch, threshold_.select(batch.columns[keys_.front().position], selected_.data()));
     if (batch.size > 0 && last_) {
@@ -50,9 +88,6 @@ class Candidates final : public Sink {
     }
   }
 
-  Batch finish() { return rows_.finish(); }
-
- private:
   bool is_small() const { return count_ <= context_.batch_size; }
 
   void keep(Batch& batch, size_t selected) const {
@@ -94,6 +129,8 @@ class Candidates final : public Sink {
   size_t count_;
   Threshold& threshold_;
   QueryContext context_;
+  bool is_unused_ = true;
+  std::optional<std::pair<Batch, MorselPosition>> first_;
   BatchBuilder rows_;
   // The k-th row at the latest cut.
   std::optional<Batch> last_;
@@ -127,7 +164,7 @@ Stream lower_top_k(const Plan& plan, const Demand& demand, Lowering& lowering) {
 
   std::vector<Batch> batches;
   for (const std::unique_ptr<Candidates>& sink : sinks) {
-    if (Batch batch = sink->finish(); batch.size > 0) {
+    if (Batch batch = sinks.size() == 1 ? sink->finish_alone() : sink->finish(); batch.size > 0) {
       batches.push_back(std::move(batch));
     }
   }
