@@ -106,6 +106,24 @@ bool NameResolver::is_at_start() const {
          viewpoint_->schema == SchemaName::standard();
 }
 
+std::optional<Outlook> NameResolver::outlook() const {
+  if (!own_catalog_.catalog || in_transaction() || recent_) {
+    return std::nullopt;
+  }
+  const std::optional<uint64_t> version = own_catalog_.catalog->version();
+  if (!version) {
+    return std::nullopt;
+  }
+  return Outlook{*version, schema_, connection_tables_->empty() ? nullptr : connection_tables_,
+                 attached_->empty() ? nullptr : attached_};
+}
+
+bool NameResolver::is_in_outlook(const syntax::QualifiedName& name) const {
+  const std::optional<ResolvedTable> found = find(name);
+  return found && found->stored && found->name.schema.catalog == own_catalog_.name &&
+         found->external_table() == nullptr;
+}
+
 const AttachedCatalog* NameResolver::find_catalog(std::string_view name) const {
   if (same_name(name, own_catalog_.name)) {
     return &own_catalog_;

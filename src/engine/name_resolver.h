@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/outlook.h"
 #include "engine/pinned_tables.h"
 #include "engine/statement_context.h"
 
@@ -78,6 +79,11 @@ class NameResolver {
   void read_within(const ViewDefinition* view) { view_ = view; }
   // Whether a name means here what it does in a new connection's statement.
   bool is_at_start() const;
+
+  // Empty without a warehouse, and where tables are held still.
+  std::optional<Outlook> outlook() const;
+  // Whether an outlook covers it. An external table depends on its files too.
+  bool is_in_outlook(const syntax::QualifiedName& name) const;
 
   // Null if there is none. The database's own has a null `catalog` if it is in memory.
   const AttachedCatalog* find_catalog(std::string_view name) const;

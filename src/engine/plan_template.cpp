@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "engine/index_planning.h"
+#include "engine/name_resolver.h"
 #include "engine/result_schema.h"
 #include "expr/placeholder.h"
 #include "index/plan/index_report.h"
+#include "plan/field_walk.h"
 
 namespace trawl {
 namespace {
@@ -27,6 +29,7 @@ TableSourcePtr* source_in(plan::Node& node) {
 // From the bottom up, keeping the estimates.
 Plan rebuild(const Plan& plan, const std::function<plan::Node(const Plan&)>& make_node) {
   std::vector<Plan> inputs;
+  inputs.reserve(plan.inputs().size());
   for (const Plan& input : plan.inputs()) {
     inputs.push_back(rebuild(input, make_node));
   }
@@ -184,6 +187,47 @@ bool PlanTemplate::fits_parameters(std::span<const Value> parameters) const {
 }
 
 bool PlanTemplate::fits_tables(StatementContext& context) const {
+  std::optional<Outlook> now = context.names().outlook();
+  std::unique_lock lock(mutex_);
+  const bool is_as_before = now && now == outlook_;
+  lock.unlock();
+  if (is_as_before && lend_indexes(context)) {
+    return true;
+  }
+  if (!fits_names(context)) {
+    return false;
+  }
+  if (now && is_in_outlook(context)) {
+    lock.lock();
+    outlook_ = std::move(now);
+  }
+  return true;
+}
+
+// Gives the statement the indexes that looking the names up would, unless one is gone or damaged.
+bool PlanTemplate::lend_indexes(StatementContext& context) const {
+  std::vector<indexing::TableIndexesPtr> tables;
+  for (const std::weak_ptr<const indexing::TableIndexes>& known : indexes_) {
+    const indexing::TableIndexesPtr& table = tables.emplace_back(known.lock());
+    if (!table || !std::ranges::all_of(table->indexes(), &indexing::ColumnIndex::is_intact)) {
+      return false;
+    }
+  }
+  context.indexes() = std::move(tables);
+  return true;
+}
+
+bool PlanTemplate::is_in_outlook(const StatementContext& context) const {
+  NameResolver& resolver = context.names();
+  const bool is_covered = std::ranges::all_of(names_, [&](const Name& name) {
+    resolver.read_within(name.within ? &*name.within : nullptr);
+    return resolver.is_in_outlook(name.written);
+  });
+  resolver.read_within(nullptr);
+  return is_covered;
+}
+
+bool PlanTemplate::fits_names(StatementContext& context) const {
   const bool names_agree = std::ranges::all_of(names_, [&](const Name& name) {
     context.read_within(name.within ? &*name.within : nullptr);
     const std::optional<CatalogEntry> entry = context.find_table(name.written);
@@ -196,8 +240,7 @@ bool PlanTemplate::fits_tables(StatementContext& context) const {
   });
   context.read_within(nullptr);
   const auto lock = [](const auto& table) { return table.lock(); };
-  return names_agree && std::ranges::equal(indexes_, context.indexes(), {}, lock) &&
-         std::ranges::none_of(reads_, [](const Read& read) { return read.source.expired(); });
+  return names_agree && std::ranges::equal(indexes_, context.indexes(), {}, lock);
 }
 
 Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& context) const {
@@ -208,7 +251,8 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
   indexing::IndexPlanner planner = make_index_planner(context);
   auto read = reads_.begin();
   return rebuild(plan_, [&](const Plan& part) {
-    plan::Node node = map_expressions(part, fill_in).node();
+    plan::Node node = part.node();
+    for_each_within<Expr>(node, [&](Expr& expression) { expression = fill_in(expression); });
     if (TableSourcePtr* source = source_in(node)) {
       plan::Scan scan{read->source.lock()};
       if (std::optional<indexing::AccessPath> path = read->path) {
@@ -227,17 +271,27 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
 
 std::optional<Outcome> PlanTemplate::fill(StatementContext& context) const {
   const BindContext binding = context.binding();
-  if (settings_.lock().get() != &context.settings() || !fits_parameters(binding.parameters) ||
-      !fits_tables(context)) {
+  if (settings_.lock().get() != &context.settings() || !fits_parameters(binding.parameters)) {
     return std::nullopt;
   }
   std::vector<Expr> values;
+  values.reserve(constants_.size());
   for (const OpenConstant& constant : constants_) {
     std::optional<Expr> value = constant.value(binding);
     if (!value) {
       return std::nullopt;
     }
     values.push_back(std::move(*value));
+  }
+  // A cache may let go of a source at any time.
+  std::vector<TableSourcePtr> held;
+  for (const Read& read : reads_) {
+    if (!held.emplace_back(read.source.lock())) {
+      return std::nullopt;
+    }
+  }
+  if (!fits_tables(context)) {
+    return std::nullopt;
   }
   Plan plan = filled_plan(values, context);
   if (chooses_lookups_) {

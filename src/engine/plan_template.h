@@ -1,14 +1,16 @@
 // An executable plan with placeholders for some constants, and all that must be unchanged for it to
-// be used again. It keeps no table alive, and the syntax tree outlives it. Immutable.
+// be used again. It keeps no table alive, and the syntax tree outlives it. Thread-safe.
 
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "bind/template_catalog.h"
 #include "engine/outcome.h"
+#include "engine/outlook.h"
 #include "engine/statement_context.h"
 #include "index/plan/indexed_source.h"
 
@@ -43,6 +45,9 @@ class PlanTemplate {
   Plan detach_sources(const Plan& plan);
   bool fits_parameters(std::span<const Value> parameters) const;
   bool fits_tables(StatementContext& context) const;
+  bool fits_names(StatementContext& context) const;
+  bool is_in_outlook(const StatementContext& context) const;
+  bool lend_indexes(StatementContext& context) const;
   Plan filled_plan(std::span<const Expr> values, StatementContext& context) const;
 
   std::weak_ptr<const Settings> settings_;
@@ -56,6 +61,10 @@ class PlanTemplate {
   Plan plan_;
   std::vector<Read> reads_;
   bool chooses_lookups_ = false;
+
+  mutable std::mutex mutex_;
+  // The last under which the names were found to fit, if they depend on nothing else.
+  mutable std::optional<Outlook> outlook_;
 };
 
 }  // namespace trawl
