@@ -44,6 +44,10 @@ class TRAWL_API Connection {
   // Checks one query without running it. Any other statement is an error.
   Relation query(std::string_view sql, const Parameters& parameters = {});
 
+  // All of a table or view. Dots part `name`, except within double quotes; the rest of it is taken
+  // as it is.
+  Relation table(std::string_view name, const ReadOptions& options = {});
+
   // The query that Relation::serialize() wrote, over this connection's tables and under its
   // settings. Damaged bytes, a missing table and a changed column are errors.
   Relation deserialize(std::string_view bytes);

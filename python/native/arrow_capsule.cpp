@@ -33,6 +33,10 @@ nb::capsule to_capsule(Owned<ArrowSchema> schema) {
   return wrap(std::move(schema), "arrow_schema");
 }
 
+nb::capsule to_capsule(Owned<ArrowArray> array) {
+  return wrap(std::move(array), "arrow_array");
+}
+
 nb::capsule to_capsule(Owned<ArrowArrayStream> stream) {
   return wrap(std::move(stream), stream_capsule_name);
 }

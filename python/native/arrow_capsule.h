@@ -37,6 +37,7 @@ class Owned {
 };
 
 nb::capsule to_capsule(Owned<ArrowSchema> schema);
+nb::capsule to_capsule(Owned<ArrowArray> array);
 nb::capsule to_capsule(Owned<ArrowArrayStream> stream);
 
 // Calls `source.__arrow_c_stream__()`.

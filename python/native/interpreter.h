@@ -8,6 +8,7 @@
 #include <nanobind/nanobind.h>
 
 #include <functional>
+#include <optional>
 
 #include "trawl/result.h"
 
@@ -33,6 +34,13 @@ ExecuteOptions interruptible();
 // Runs `work` without the lock. If a signal handler raised meanwhile, as Ctrl-C's does, that
 // exception is thrown in place of the statement's cancellation.
 void call_engine(const std::function<void()>& work);
+
+template <typename Work>
+auto engine_result(const Work& work) {
+  std::optional<decltype(work())> result;
+  call_engine([&] { result.emplace(work()); });
+  return std::move(result).value();
+}
 
 // For when another library reads our stream and no exception can pass through it: has Python raise
 // KeyboardInterrupt anew once it is back in control. Needs no lock.

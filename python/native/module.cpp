@@ -9,6 +9,7 @@
 
 #include "python/native/parameters.h"
 #include "python/native/reader.h"
+#include "python/native/steps.h"
 #include "trawl/database.h"
 
 namespace trawl::python {
@@ -32,13 +33,6 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
                                lenient_str(error.message()), lenient_str(error.hint()));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
-}
-
-template <typename Work>
-auto engine_result(const Work& work) {
-  std::optional<decltype(work())> result;
-  call_engine([&] { result.emplace(work()); });
-  return std::move(result).value();
 }
 
 nb::object to_python(Result result) {
@@ -102,9 +96,9 @@ uint64_t append(Connection& connection, std::string_view table, nb::handle sourc
   return engine_result([&] { return connection.append(table, stream.get(), interruptible()); });
 }
 
-void define_connection_class(nb::module_& module) {
+nb::class_<Connection> define_connection_class(nb::module_& module) {
   const nb::call_guard<ReleasedLock> unlocked;
-  nb::class_<Connection>(module, "Connection")
+  return nb::class_<Connection>(module, "Connection")
       .def("execute", execute, nb::arg(), nb::arg().none())
       .def("sql", check_or_execute, nb::arg(), nb::arg().none())
       .def("deserialize", deserialize)
@@ -118,8 +112,8 @@ void define_connection_class(nb::module_& module) {
       .def("close", &Connection::close, unlocked);
 }
 
-void define_relation_class(nb::module_& module) {
-  nb::class_<Relation>(module, "Relation")
+nb::class_<Relation> define_relation_class(nb::module_& module) {
+  return nb::class_<Relation>(module, "Relation")
       .def("columns", [](const Relation& relation) { return describe(relation.columns()); })
       .def("schema",
            [](const Relation& relation) {
@@ -145,6 +139,7 @@ void define_reader_class(nb::module_& module) {
       .def("start", &Reader::start)
       .def("finish", &Reader::finish)
       .def("fetch", &Reader::fetch, nb::arg().none())
+      .def("take_batch", &Reader::take_batch)
       .def("peek", &Reader::peek)
       .def("take_stream", &Reader::take_stream);
 }
@@ -159,7 +154,8 @@ NB_MODULE(_native, module) {
   module.def("version", trawl::version);
   module.def("connect", connect, nb::arg().none(), nb::arg());
   define_parameter_class(module);
-  define_connection_class(module);
-  define_relation_class(module);
+  auto connection = define_connection_class(module);
+  auto relation = define_relation_class(module);
+  define_steps(module, connection, relation);
   define_reader_class(module);
 }

@@ -200,6 +200,18 @@ nb::list Reader::peek() {
   return rows;
 }
 
+nb::object Reader::take_batch() {
+  const Turn turn(*this);
+  if (backlog_->batches.empty() && !pull()) {
+    return nb::none();
+  }
+  Owned<ArrowSchema> schema;
+  backlog_->result.export_schema(schema.get());
+  Owned<ArrowArray> batch = std::move(backlog_->batches.front());
+  backlog_->batches.pop_front();
+  return nb::make_tuple(to_capsule(std::move(schema)), to_capsule(std::move(batch)));
+}
+
 nb::capsule Reader::take_stream() {
   const Turn turn(*this);
   if (was_fetched_to_end_) {

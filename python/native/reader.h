@@ -52,6 +52,9 @@ class Reader {
   nb::list fetch(std::optional<size_t> limit);
   // All the rows of a result that has not been fetched from. They stay unread.
   nb::list peek();
+  // The next batch of a result that has not been fetched from, as the capsules of its schema and
+  // its array. None at the end.
+  nb::object take_batch();
   // Hands over the unread rows, after which the reader has nothing to give.
   nb::capsule take_stream();
 

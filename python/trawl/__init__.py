@@ -27,8 +27,9 @@ from trawl._errors import (
     ProgrammingError,
     Warning,
 )
-from trawl._relation import Relation
+from trawl._relation import GroupedRelation, Relation
 from trawl._result import Result
+from trawl._steps import ColumnName, col
 from trawl._types import (
     BINARY,
     DATETIME,
@@ -59,6 +60,7 @@ __all__ = [
     "STRING",
     "Binary",
     "Column",
+    "ColumnName",
     "Connection",
     "Cursor",
     "DataError",
@@ -66,6 +68,7 @@ __all__ = [
     "Date",
     "DateFromTicks",
     "Error",
+    "GroupedRelation",
     "IntegrityError",
     "InterfaceError",
     "InternalError",
@@ -81,6 +84,7 @@ __all__ = [
     "Warning",
     "__version__",
     "apilevel",
+    "col",
     "connect",
     "paramstyle",
     "threadsafety",

@@ -1,20 +1,17 @@
 """Connections and cursors."""
 
 import os
-import re
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable
+from typing import Self, Unpack
 
 from trawl import _errors, _frames, _native
 from trawl._errors import error_for
 from trawl._frames import ArrowStreamable
 from trawl._relation import FinishedStatement, Query, Relation
 from trawl._result import Closable, Result
+from trawl._steps import Parameters, ReadOptions
 
-Parameters = Sequence[object]
 Setting = str | int | float | bool | os.PathLike[str]
-
-_NAME_PART = r'"(?:[^"]|"")+"|[^."]+'
 
 
 def connect(warehouse: str | os.PathLike[str] | None = None, **settings: Setting) -> "Connection":
@@ -44,14 +41,6 @@ def _checked_text(text: object, what: str) -> str:
     return text
 
 
-def _quoted_name(name: str) -> str:
-    """Dots part a name, except within double quotes. All else in it is taken as it is."""
-    if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", name):
-        raise error_for("42602", f"{name!r} is not a table's name")
-    parts: list[str] = re.findall(_NAME_PART, name)
-    return ".".join(part if part.startswith('"') else f'"{part}"' for part in parts)
-
-
 class _Session:
     """What connections and cursors have in common: settings and registered names of their own."""
 
@@ -64,9 +53,9 @@ class _Session:
             return Query(outcome)
         return FinishedStatement(outcome)
 
-    def table(self, name: str) -> Relation:
+    def table(self, name: str, **options: Unpack[ReadOptions]) -> Relation:
         """All of a table or view, named as `t`, `schema.t` or `catalog.schema.t`."""
-        return self.sql(f"SELECT * FROM {_quoted_name(_checked_text(name, 'the name'))}")
+        return Query(self._session.table(name, options))
 
     @property
     def in_transaction(self) -> bool:

@@ -59,6 +59,22 @@ def read_table(reader: _native.Reader) -> "pyarrow.Table":
     return pyarrow.RecordBatchReader.from_stream(_ReaderStream(reader)).read_all()
 
 
+class _CapsuleBatch:
+    def __init__(self, capsules: tuple[object, object]) -> None:
+        self._capsules = capsules
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._capsules
+
+
+def read_batches(reader: _native.Reader) -> Iterator["pyarrow.RecordBatch"]:
+    """Unlike a stream that pyarrow reads, it raises Trawl's own errors."""
+    import pyarrow
+
+    while capsules := reader.take_batch():
+        yield pyarrow.record_batch(_CapsuleBatch(capsules))
+
+
 class _WatchedSource:
     """A source that does not say whether it can be read again. It fails rather than run dry."""
 

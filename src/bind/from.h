@@ -35,6 +35,9 @@ BoundFrom bind_beside(const FromContext& context, BoundFrom all,
 Plan join_on(const FromContext& context, JoinKind kind, const BoundFrom& left,
              const BoundFrom& right, const syntax::Expr& on);
 BoundFrom bind_join(const FromContext& context, const syntax::Join& join);
+// The same, with these in place of the join's own items.
+BoundFrom join_bound(const FromContext& context, const syntax::Join& join, BoundFrom left,
+                     BoundFrom right);
 
 // table.cpp
 BoundFrom bind_from_item(const FromContext& context, const syntax::FromItem& item);

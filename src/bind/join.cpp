@@ -194,6 +194,11 @@ std::vector<Expr> bind_on(const FromContext& context, const syntax::Expr& on, co
 
 BoundFrom bind_from(StatementState& state, Block& block, std::span<const syntax::FromItemPtr> items,
                     const Scope* outer) {
+  if (items.empty() && outer != nullptr && outer->input != nullptr) {
+    block.tables.push_back({"", outer->input->plan});
+    block.conditions = outer->input->conditions;
+    return {outer->input->plan, outer->input->names};
+  }
   if (items.empty()) {
     return {};
   }
@@ -220,9 +225,14 @@ Plan join_on(const FromContext& context, JoinKind kind, const BoundFrom& left,
 }
 
 BoundFrom bind_join(const FromContext& context, const syntax::Join& join) {
-  const JoinKind kind = to_join_kind(join.kind);
   BoundFrom left = bind_from_item(context, *join.left);
   BoundFrom right = bind_right(context, left, *join.right);
+  return join_bound(context, join, std::move(left), std::move(right));
+}
+
+BoundFrom join_bound(const FromContext& context, const syntax::Join& join, BoundFrom left,
+                     BoundFrom right) {
+  const JoinKind kind = to_join_kind(join.kind);
   BoundFrom joined{.lateral = left.lateral || right.lateral};
   std::vector<Expr> conditions =
       join.on ? bind_on(context, *join.on, left.names, right.names)

@@ -34,6 +34,8 @@ BoundQuery bind_clauses_over(StatementState& state, const syntax::Query& query, 
 
 // set_operation.cpp
 Plan remove_duplicates(StatementState& state, Plan rows);
+// UNION ALL.
+Plan concatenate(StatementState& state, std::vector<BoundQuery> inputs);
 Plan bind_set_operation(StatementState& state, const syntax::SetOperation& operation,
                         const Scope* outer);
 

@@ -53,12 +53,22 @@ struct CommonTable {
   bool taken = false;
 };
 
+// Rows that are bound already: the input of a step of the DataFrame API.
+struct BoundRows {
+  Plan plan;
+  Names names;
+  // What they have passed, for score() and snippet().
+  std::vector<Expr> conditions;
+};
+
 struct Scope {
   const Scope* parent = nullptr;
   // The block whose FROM items `names` holds. Null in a scope that only defines a WITH query.
   Block* block = nullptr;
   Names names;
   CommonTable* common_table = nullptr;
+  // What a SELECT directly within this scope reads if it has no FROM.
+  const BoundRows* input = nullptr;
 };
 
 struct ResolvedName {

@@ -37,17 +37,20 @@ std::vector<BoundQuery> bind_inputs(StatementState& state, const syntax::SetOper
           .at(input->offset);
     }
   }
+  return inputs;
+}
+
+void unify_columns(const StatementState& state, Kind kind, std::span<BoundQuery> inputs) {
   for (size_t column = 0; column < inputs[0].values.size(); ++column) {
     std::vector<Expr> values;
     for (const BoundQuery& input : inputs) {
       values.push_back(input.values[column]);
     }
-    unify(values, keyword(operation.kind), state.query());
+    unify(values, keyword(kind), state.query());
     for (size_t i = 0; i < inputs.size(); ++i) {
       inputs[i].values[column] = std::move(values[i]);
     }
   }
-  return inputs;
 }
 
 // A new column for each of the query's values.
@@ -60,19 +63,6 @@ std::vector<Assignment> define_columns(StatementState& state, const BoundQuery& 
   return columns;
 }
 
-Plan concatenate(StatementState& state, std::vector<BoundQuery> inputs) {
-  plan::UnionAll node;
-  for (Assignment& column : define_columns(state, inputs[0])) {
-    node.columns.push_back(std::move(column.column));
-  }
-  std::vector<Plan> plans;
-  for (BoundQuery& input : inputs) {
-    node.sources.push_back(std::move(input.values));
-    plans.push_back(std::move(input.plan));
-  }
-  return Plan(std::move(node), std::move(plans));
-}
-
 Plan number_copies(StatementState& state, Plan rows) {
   plan::Window window{.calls = {{state.make_column(TypeId::Int64, "copy")}}};
   for (const Column& column : rows.columns()) {
@@ -82,7 +72,8 @@ Plan number_copies(StatementState& state, Plan rows) {
 }
 
 Plan match(StatementState& state, const syntax::SetOperation& operation,
-           std::span<const BoundQuery> inputs) {
+           std::span<BoundQuery> inputs) {
+  unify_columns(state, operation.kind, inputs);
   Plan left(plan::Project{define_columns(state, inputs[0])}, {inputs[0].plan});
   Plan right(plan::Project{define_columns(state, inputs[1])}, {inputs[1].plan});
   const std::vector<Column> columns = left.columns();
@@ -99,6 +90,20 @@ Plan match(StatementState& state, const syntax::SetOperation& operation,
 }
 
 }  // namespace
+
+Plan concatenate(StatementState& state, std::vector<BoundQuery> inputs) {
+  unify_columns(state, Kind::Union, inputs);
+  plan::UnionAll node;
+  for (Assignment& column : define_columns(state, inputs[0])) {
+    node.columns.push_back(std::move(column.column));
+  }
+  std::vector<Plan> plans;
+  for (BoundQuery& input : inputs) {
+    node.sources.push_back(std::move(input.values));
+    plans.push_back(std::move(input.plan));
+  }
+  return Plan(std::move(node), std::move(plans));
+}
 
 Plan remove_duplicates(StatementState& state, Plan rows) {
   plan::Aggregate distinct;

@@ -1,6 +1,7 @@
 #include "engine/call.h"
 
 #include "engine/current_error.h"
+#include "engine/frame/binding.h"
 #include "engine/parameters.h"
 #include "engine/result_state.h"
 #include "engine/run_statement.h"
@@ -110,6 +111,11 @@ void Call::bind(Watch& watch, const Use& use) const {
              [&](const syntax::Statement& tree, StatementContext& context) {
                use(bind_query(*std::get<syntax::QueryPtr>(tree.node), context.binding()), context);
              });
+}
+
+Plan Call::bind_within(frame::Binding& binding) const {
+  return binding.bind_query(*std::get<syntax::QueryPtr>(statements_.back()->tree.node),
+                            parameters_);
 }
 
 }  // namespace trawl

@@ -29,6 +29,7 @@ class Call final : public LazyQuery {
   // These two are of the last statement. A query can be run any number of times.
   Result run_last(std::unique_ptr<Watch> watch, ResultFormat format) const;
   void bind(Watch& watch, const Use& use) const override;
+  Plan bind_within(frame::Binding& binding) const override;
 
  private:
   using Located = std::shared_ptr<const ParsedStatement>;

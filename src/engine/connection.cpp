@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "column/arrow_schema.h"
 #include "engine/call.h"
+#include "engine/relation_state.h"
 #include "engine/result_schema.h"
 #include "engine/result_state.h"
 #include "engine/run_statement.h"
@@ -11,19 +12,12 @@
 
 namespace trawl {
 
-class [[gnu::visibility("hidden")]] Relation::Impl {
- public:
-  Impl(std::unique_ptr<LazyQuery> lazy, Watch& watch) : query(std::move(lazy)) {
-    query->bind(watch,
-                [&](const Plan& bound, StatementContext&) { schema = result_schema(bound); });
-    columns = describe_columns(schema.fields);
-  }
-  Impl(Call call, Watch& watch) : Impl(std::make_unique<Call>(std::move(call)), watch) {}
-
-  std::unique_ptr<const LazyQuery> query;
-  Schema schema;
-  std::vector<ResultColumn> columns;
-};
+Relation::Impl::Impl(std::shared_ptr<Session> owner, std::shared_ptr<const LazyQuery> lazy,
+                     Watch& watch)
+    : session(std::move(owner)), query(std::move(lazy)) {
+  query->bind(watch, [&](const Plan& bound, StatementContext&) { schema = result_schema(bound); });
+  columns = describe_columns(schema.fields);
+}
 
 Relation::Relation(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
@@ -32,17 +26,37 @@ const std::vector<ResultColumn>& Relation::columns() const {
 }
 
 void Relation::export_schema(ArrowSchema* out) const {
-  trawl::export_schema(impl_->schema, out);
+  if (!impl_->frame) {
+    trawl::export_schema(impl_->schema, out);
+    return;
+  }
+  // Steps are checked without their tables, which have the metadata.
+  impl_->query->bind(*impl_->query->watch({}), [&](const Plan& bound, StatementContext&) {
+    trawl::export_schema(result_schema(bound), out);
+  });
 }
 
-Result Relation::execute(const ExecuteOptions& options) const {
-  std::unique_ptr<Watch> watch = impl_->query->watch(options);
+std::unique_ptr<ResultState> Relation::Impl::start(const ExecuteOptions& options) const {
+  std::unique_ptr<Watch> watch = query->watch(options);
   std::unique_ptr<ResultState> state;
-  impl_->query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
+  query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
     Outcome outcome = run_query(bound, context);
     state = std::make_unique<ResultState>(std::move(outcome), options.format, context.query(),
                                           std::move(watch));
   });
+  return state;
+}
+
+Result Relation::execute(const ExecuteOptions& options) const {
+  return Result(impl_->start(options));
+}
+
+Result Relation::to_batches(size_t rows, BatchSize size, const ExecuteOptions& options) const {
+  if (rows == 0) {
+    throw error(sqlstate::invalid_parameter_value, "a batch must have at least one row");
+  }
+  std::unique_ptr<ResultState> state = impl_->start(options);
+  state->resize_batches(rows, size);
   return Result(std::move(state));
 }
 
@@ -98,7 +112,8 @@ std::variant<Relation, Result> Connection::sql(std::string_view sql, const Param
   Call call(impl_, sql, parameters);
   call.run_leading(*watch);
   if (call.ends_with_query()) {
-    return Relation(std::make_shared<Relation::Impl>(std::move(call), *watch));
+    return Relation(
+        std::make_shared<Relation::Impl>(impl_, std::make_shared<Call>(std::move(call)), *watch));
   }
   return call.run_last(std::move(watch), options.format);
 }
@@ -109,13 +124,14 @@ Relation Connection::query(std::string_view sql, const Parameters& parameters) {
   if (call.statement_count() != 1 || !call.ends_with_query()) {
     throw error(sqlstate::wrong_object_type, "a relation is made from exactly one query");
   }
-  return Relation(std::make_shared<Relation::Impl>(std::move(call), watch));
+  return Relation(
+      std::make_shared<Relation::Impl>(impl_, std::make_shared<Call>(std::move(call)), watch));
 }
 
 Relation Connection::deserialize(std::string_view bytes) {
   Watch watch(*impl_, {});
   return Relation(
-      std::make_shared<Relation::Impl>(make_stored_query(impl_, std::string(bytes)), watch));
+      std::make_shared<Relation::Impl>(impl_, make_stored_query(impl_, std::string(bytes)), watch));
 }
 
 void Connection::set(std::string_view name, std::string_view value) {

@@ -1,4 +1,5 @@
-// What a Relation holds: a query that is bound anew for each use, from SQL or from a stored plan.
+// What a Relation holds: a query that is bound anew for each use, from SQL, from a stored plan or
+// from steps.
 
 #pragma once
 
@@ -10,6 +11,10 @@
 
 namespace trawl {
 
+namespace frame {
+class Binding;
+}
+
 class LazyQuery {
  public:
   using Use = std::function<void(const Plan& bound, StatementContext& context)>;
@@ -19,6 +24,8 @@ class LazyQuery {
   virtual std::unique_ptr<Watch> watch(const ExecuteOptions& options) const = 0;
   // Starts a statement and binds the query in it. Errors leave as trawl::Error.
   virtual void bind(Watch& watch, const Use& use) const = 0;
+  // Binds it as the input of further steps.
+  virtual Plan bind_within(frame::Binding& binding) const = 0;
 };
 
 // `bytes` are checked when the query is bound.

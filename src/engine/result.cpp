@@ -9,16 +9,6 @@
 namespace trawl {
 namespace {
 
-Plan cast_to_text(const Plan& plan) {
-  IdAllocator ids(plan);
-  plan::Project texts;
-  for (const Column& column : plan.columns()) {
-    texts.columns.push_back(
-        {ids.make_column(TypeId::Text, column.name), make_cast(column.reference(), TypeId::Text)});
-  }
-  return Plan(std::move(texts), {plan});
-}
-
 // The producer's side of an Arrow C stream.
 class ExportedStream {
  public:
@@ -69,6 +59,16 @@ class ExportedStream {
 
 }  // namespace
 
+Plan cast_to_text(const Plan& plan) {
+  IdAllocator ids(plan);
+  plan::Project texts;
+  for (const Column& column : plan.columns()) {
+    texts.columns.push_back(
+        {ids.make_column(TypeId::Text, column.name), make_cast(column.reference(), TypeId::Text)});
+  }
+  return Plan(std::move(texts), {plan});
+}
+
 Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
                    std::unique_ptr<Watch> watch)
     : command_(std::move(outcome.command)), rows_affected_(outcome.rows_affected) {
@@ -89,6 +89,7 @@ Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& con
     }
   }
   watch_ = std::move(watch);
+  memory_ = context.memory;
   execution_ = std::make_unique<Execution>(std::move(plan), context);
 }
 
@@ -99,7 +100,8 @@ bool Result::Impl::next(ArrowArray* out) {
   try {
     std::optional<Batch> batch = std::exchange(pending_, std::nullopt);
     if (!batch && execution_) {
-      batch = watch_->next(*execution_);
+      const auto compute = [&] { return watch_->next(*execution_); };
+      batch = resizer_ ? resizer_->next(compute) : compute();
     }
     if (!batch) {
       stop();
@@ -121,6 +123,7 @@ std::vector<std::string> Result::Impl::take_warnings() {
 }
 
 void Result::Impl::stop() {
+  resizer_.reset();
   execution_.reset();
   watch_.reset();
 }

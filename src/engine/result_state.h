@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/batch_resizer.h"
 #include "engine/outcome.h"
 #include "engine/watch.h"
 #include "trawl/result.h"
@@ -24,6 +25,9 @@ class [[gnu::visibility("hidden")]] Result::Impl {
 
   std::vector<std::string> take_warnings();
 
+  // Before the first batch is read.
+  void resize_batches(size_t rows, BatchSize size) { resizer_.emplace(rows, size, memory_); }
+
   bool next(ArrowArray* out);
 
  private:
@@ -38,11 +42,16 @@ class [[gnu::visibility("hidden")]] Result::Impl {
   // Both are null once the rows have ended.
   std::unique_ptr<Watch> watch_;
   std::unique_ptr<Execution> execution_;
+  AccountPtr memory_;
+  std::optional<BatchResizer> resizer_;
   // What did not fit into the last array.
   std::optional<Batch> pending_;
   std::optional<Error> failure_;
 };
 
 using ResultState = Result::Impl;
+
+// With each column as TEXT.
+Plan cast_to_text(const Plan& plan);
 
 }  // namespace trawl

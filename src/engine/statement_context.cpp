@@ -8,6 +8,7 @@
 #include "engine/index_directory.h"
 #include "engine/index_planning.h"
 #include "engine/name_hints.h"
+#include "engine/segment_listing.h"
 #include "engine/table_functions.h"
 #include "index/plan/index_report.h"
 #include "plan/serialize/serialize.h"
@@ -143,6 +144,9 @@ std::optional<CatalogEntry> StatementContext::find_table(const syntax::Qualified
   const std::optional<ResolvedTable> found = names_->read(name);
   if (!found && name.parts.size() == 1 && same_name(name.parts[0], "trawl_indexes")) {
     return sources_.add({LocatorKind::Table, name.parts}, list_indexes(*this));
+  }
+  if (!found && name.parts.size() == 1 && same_name(name.parts[0], "trawl_segments")) {
+    return sources_.add({LocatorKind::Table, name.parts}, list_segments(*this));
   }
   if (!found) {
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "bind/statement_state.h"
 #include "engine/current_error.h"
+#include "engine/frame/binding.h"
 #include "engine/lazy_query.h"
 #include "engine/name_resolver.h"
 #include "plan/serialize/serialize.h"
@@ -21,17 +22,25 @@ class StoredQuery final : public LazyQuery {
   void bind(Watch& watch, const Use& use) const override {
     try {
       StatementContext context(*session_, watch, {});
-      context.names().need_latest();
-      const Plan plan = deserialize_plan(bytes_, context.sources());
-      // The optimizer counts on the binder's limit of depth.
-      binding::StatementState::measure(plan.is<plan::Hints>() ? plan.input() : plan);
-      use(plan, context);
+      use(read(context), context);
     } catch (...) {
       throw current_error();
     }
   }
 
+  Plan bind_within(frame::Binding& binding) const override {
+    return binding.adopt(read(binding.context()));
+  }
+
  private:
+  Plan read(StatementContext& context) const {
+    context.names().need_latest();
+    Plan plan = deserialize_plan(bytes_, context.sources());
+    // The optimizer counts on the binder's limit of depth.
+    binding::StatementState::measure(plan.is<plan::Hints>() ? plan.input() : plan);
+    return plan;
+  }
+
   std::shared_ptr<Session> session_;
   std::string bytes_;
 };

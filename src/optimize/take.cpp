@@ -11,7 +11,7 @@
 // where it would see NULLs that are no row's.
 //
 // Does not fire where about as many rows come out as went in, nor for a column that the scan
-// decodes for a filter anyway.
+// decodes for a filter anyway. A scan's `materialization` overrules the estimates.
 
 #include <algorithm>
 #include <utility>
@@ -38,6 +38,12 @@ constexpr double most_growth = 2;
 
 bool is_limit(const Plan& plan) {
   return plan.is<plan::TopK>() || plan.is<plan::Limit>();
+}
+
+bool is_late_filtered_scan(const Plan& plan) {
+  const auto* scan = plan.as<plan::Scan>();
+  return scan != nullptr && scan->options.materialization == Materialization::Late &&
+         !scan->filters.empty();
 }
 
 // What lies between the node that gets the takes and a node below it.
@@ -139,7 +145,8 @@ class Deferral {
 
   Plan narrow_scan(const Plan& plan, plan::Scan scan, const Path& path) {
     const std::optional<size_t> address_field = scan.source->address_field();
-    if (!address_field) {
+    const Materialization wanted = scan.options.materialization;
+    if (!address_field || wanted == Materialization::Early) {
       return plan;
     }
     const size_t stored = scan.source->schema().fields.size() - scan.source->hidden_field_count();
@@ -151,9 +158,12 @@ class Deferral {
           scanned.field < stored && !path.used.contains(id) && !filtered.contains(id);
       (is_late ? take.columns : scan.columns).push_back(std::move(scanned));
     }
-    if (take.columns.empty() || !pays(take, estimator_.rows(plan), path)) {
+    if (take.columns.empty() ||
+        (wanted != Materialization::Late && !pays(take, estimator_.rows(plan), path))) {
       return plan;
     }
+    // The columns that are left are needed further down, and get no take that does not pay.
+    scan.options.materialization = Materialization::Automatic;
     const Column address = output_field(scan, *address_field);
     take.address = address.reference();
     carried_.insert(address.id);
@@ -207,7 +217,8 @@ class Deferral {
 
 Plan add_takes(const Plan& plan, Estimator& estimator, IdAllocator& ids) {
   const auto descend = [&](const Plan& input) { return add_takes(input, estimator, ids); };
-  if (!is_limit(plan) && !plan.is<plan::Join>() && !plan.is<plan::Filter>()) {
+  if (!is_limit(plan) && !plan.is<plan::Join>() && !plan.is<plan::Filter>() &&
+      !is_late_filtered_scan(plan)) {
     return map_inputs(plan, descend);
   }
   Deferral deferral(estimator, ids);

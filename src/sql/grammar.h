@@ -69,6 +69,7 @@ bool at_query(const TokenStream& tokens, size_t ahead = 0);
 std::vector<CommonTable> read_common_tables(TokenStream& tokens);  // after WITH
 QueryPtr read_query(TokenStream& tokens);
 QueryPtr read_parenthesized_query(TokenStream& tokens);
+OrderKey read_order_key(TokenStream& tokens);
 std::vector<OrderKey> read_order_by(TokenStream& tokens);           // or nothing
 QueryPtr make_select(std::vector<Name> columns, FromItemPtr from);  // no columns means `*`
 

@@ -272,6 +272,19 @@ QueryPtr read_parenthesized_query(TokenStream& tokens) {
   return query;
 }
 
+OrderKey read_order_key(TokenStream& tokens) {
+  OrderKey key{read_expr(tokens)};
+  key.descending = !tokens.accept("asc") && tokens.accept("desc");
+  key.nulls_first = key.descending;
+  if (tokens.accept("nulls")) {
+    key.nulls_first = tokens.accept("first");
+    if (!key.nulls_first && !tokens.accept("last")) {
+      tokens.fail("FIRST or LAST");
+    }
+  }
+  return key;
+}
+
 std::vector<OrderKey> read_order_by(TokenStream& tokens) {
   std::vector<OrderKey> keys;
   if (!tokens.accept("order")) {
@@ -279,16 +292,7 @@ std::vector<OrderKey> read_order_by(TokenStream& tokens) {
   }
   tokens.expect("by");
   do {
-    OrderKey key{read_expr(tokens)};
-    key.descending = !tokens.accept("asc") && tokens.accept("desc");
-    key.nulls_first = key.descending;
-    if (tokens.accept("nulls")) {
-      key.nulls_first = tokens.accept("first");
-      if (!key.nulls_first && !tokens.accept("last")) {
-        tokens.fail("FIRST or LAST");
-      }
-    }
-    keys.push_back(std::move(key));
+    keys.push_back(read_order_key(tokens));
   } while (tokens.accept(","));
   return keys;
 }

@@ -47,6 +47,11 @@ class TokenStream {
   std::string take_string(std::string_view what);
   int64_t take_integer();
   size_t take_parameter();
+  // For texts that share their parameters: `?` counts on from those of `earlier`.
+  void continue_parameters(const TokenStream& earlier) {
+    parameter_count_ = earlier.parameter_count_;
+    positional_parameters_ = earlier.positional_parameters_;
+  }
   size_t parameter_count() const { return parameter_count_; }
 
   // Counts a level: call it when a loop puts a node on top of all that was parsed within the
