@@ -276,7 +276,7 @@ class LanceRq(Lance):
     index_type = "IVF_RQ"
 
     def ladders(self, below: int | None) -> Sequence[Ladder]:
-        refinements: list[Knobs] = [{}, {"refine_factor": 2}]
+        refinements: list[Knobs] = [{"refine_factor": 2}, {}]
         return [Ladder("nprobes", 1, 1024, fixed) for fixed in refinements]
 
     def single_settings(self, below: int | None) -> Sequence[Knobs]:

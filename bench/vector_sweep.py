@@ -12,6 +12,7 @@ from bench.vector_data import Ids, Vectors
 from bench.vector_engines import Engine, Knobs, Ladder, Search
 
 TARGET = 0.95
+FAR_SHORT = 0.92
 # A setting is given up after PILOT queries if its recall is under HOPELESS, or if it takes
 # OUTCLASSED times as long as one that has reached the target.
 PILOT = 20
@@ -100,11 +101,11 @@ class Sweep:
         timed(self.engine.searcher(warming, self.below), self.queries[:PILOT])
 
         deadline = time.perf_counter() + seconds
-        first_hopeful: dict[str, int] = {}
+        starts: dict[str, int] = {}
         for ladder in ladders:
-            start = first_hopeful.get(ladder.knob, ladder.low)
+            start = starts.get(ladder.knob, ladder.low)
             step = self._climb(ladder, max(start, ladder.low), ceiling, deadline)
-            first_hopeful.setdefault(ladder.knob, step)
+            starts.setdefault(ladder.knob, step)
         for knobs in singles:
             self.measure(knobs)
 
@@ -118,20 +119,22 @@ class Sweep:
 
     def _climb(self, ladder: Ladder, step: int, ceiling: float, deadline: float) -> int:
         """Doubles the knob, and bisects to within a tenth where recall first reaches the target.
-        Returns the last doubling that fell short, for the next ladder to start from."""
-        short, previous = None, 0.0
+        Returns the last step that fell far short, for the next ladder to start from."""
+        far_short, short, previous = ladder.low, ladder.low - 1, 0.0
         while self._has_time(deadline):
             point = self.measure(ladder.at(step))
+            if point.recall < FAR_SHORT:
+                far_short = step
             if point.recall < TARGET:
                 short = step
-            elif previous < TARGET and short is not None:
+            elif previous < TARGET:
                 self._bisect(ladder, short, step, deadline)
             is_level = point.recall >= HOPELESS and abs(point.recall - previous) < 0.002
             is_last = point.recall >= ceiling or step >= ladder.high
             if is_last or is_level or self._is_outclassed(point):
                 break
             step, previous = min(2 * step, ladder.high), point.recall
-        return short or ladder.low
+        return far_short
 
     def _bisect(self, ladder: Ladder, short: int, enough: int, deadline: float) -> None:
         while enough - short > max(1, enough // 10) and self._has_time(deadline):
