@@ -19,6 +19,24 @@ class Projection final : public Transform {
   Evaluator evaluator_;
 };
 
+// A projection that computes nothing.
+class Rearrangement final : public Transform {
+ public:
+  explicit Rearrangement(std::span<const size_t> positions) : positions_(positions) {}
+
+ private:
+  Batch transform(Batch input) override {
+    Batch output{{}, input.size};
+    output.columns.reserve(positions_.size());
+    for (const size_t position : positions_) {
+      output.columns.push_back(input.columns[position]);
+    }
+    return output;
+  }
+
+  std::span<const size_t> positions_;
+};
+
 bool refers_to(const Expr& value, ColumnId column) {
   const auto* reference = value.as<expr::ColumnRef>();
   return reference != nullptr && reference->id == column;
@@ -43,7 +61,18 @@ Stream lower_project(const Plan& plan, const Demand& demand, Lowering& lowering)
 }
 
 void add_projection(Stream& stream, std::vector<Expr> values, const QueryContext& context) {
-  if (!std::ranges::equal(values, stream.layout, refers_to)) {
+  if (stream.pipelines.empty() || std::ranges::equal(values, stream.layout, refers_to)) {
+    stream.layout.clear();
+    return;
+  }
+  if (std::ranges::all_of(values, &Expr::is<expr::ColumnRef>)) {
+    std::vector<size_t> positions;
+    positions.reserve(values.size());
+    for (const Expr& value : values) {
+      positions.push_back(stream.position_of(value.as<expr::ColumnRef>()->id));
+    }
+    stream.add_operator(make_operator<Rearrangement>(std::move(positions)));
+  } else {
     stream.add_operator(
         make_operator<Projection>(std::move(values), stream.layout, std::cref(context)));
   }

@@ -119,9 +119,11 @@ void check_frame(std::span<const std::byte> bytes) {
   }
 }
 
-FileIdentity identify(const std::string& path, const struct stat& status) {
-  return {path, static_cast<uint64_t>(status.st_size),
-          fmt::format("{} {}.{}", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec)};
+// Every statement asks, so these are bytes and not digits.
+std::string version_of(const struct stat& status) {
+  const int64_t parts[] = {static_cast<int64_t>(status.st_ino), status.st_size,
+                           status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  return {reinterpret_cast<const char*>(parts), sizeof(parts)};
 }
 
 Error unreadable(int cause) {
@@ -201,7 +203,7 @@ SegmentPtr Segment::map(const std::string& path, const SegmentSignature& signatu
       start, [size](void* mapped) { munmap(mapped, std::max<size_t>(size, 1)); });
   const std::shared_ptr<Segment> segment(new Segment(
       std::move(mapping), {static_cast<const std::byte*>(start), size}, signature, kind, type));
-  segment->file_ = identify(path, status);
+  segment->file_ = {path, static_cast<uint64_t>(status.st_size), version_of(status)};
   return segment;
 }
 
@@ -214,7 +216,7 @@ SegmentPtr Segment::hold(Buffer bytes, const SegmentSignature& signature, const 
 bool Segment::is_intact() const {
   struct stat status{};
   return file_.path.empty() ||
-         (stat(file_.path.c_str(), &status) == 0 && identify(file_.path, status) == file_);
+         (stat(file_.path.c_str(), &status) == 0 && version_of(status) == file_.version);
 }
 
 }  // namespace trawl::indexing
