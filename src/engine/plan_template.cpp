@@ -126,6 +126,7 @@ class PlanTemplate::Recorder final : public TemplateCatalog {
 };
 
 std::shared_ptr<const PlanTemplate> PlanTemplate::make(const syntax::Query& query,
+                                                       const std::optional<Outlook>& outlook,
                                                        StatementContext& context) {
   Recorder recorder(context);
   Plan bound;
@@ -148,6 +149,7 @@ std::shared_ptr<const PlanTemplate> PlanTemplate::make(const syntax::Query& quer
   auto made = std::make_shared<PlanTemplate>();
   made->settings_ = std::shared_ptr<const Settings>(context.query().s3, &context.settings());
   made->names_ = std::move(recorder.names);
+  made->note_fit(outlook, context);
   made->indexes_.assign(context.indexes().begin(), context.indexes().end());
   const std::span<const Value> parameters = context.binding().parameters;
   std::ranges::transform(parameters, std::back_inserter(made->parameter_types_), &Value::type);
@@ -186,10 +188,10 @@ bool PlanTemplate::fits_parameters(std::span<const Value> parameters) const {
          });
 }
 
-bool PlanTemplate::fits_tables(StatementContext& context) const {
-  std::optional<Outlook> now = context.names().outlook();
+bool PlanTemplate::fits_tables(const std::optional<Outlook>& outlook,
+                               StatementContext& context) const {
   std::unique_lock lock(mutex_);
-  const bool is_as_before = now && now == outlook_;
+  const bool is_as_before = outlook && outlook == outlook_;
   lock.unlock();
   if (is_as_before && lend_indexes(context)) {
     return true;
@@ -197,10 +199,7 @@ bool PlanTemplate::fits_tables(StatementContext& context) const {
   if (!fits_names(context)) {
     return false;
   }
-  if (now && is_in_outlook(context)) {
-    lock.lock();
-    outlook_ = std::move(now);
-  }
+  note_fit(outlook, context);
   return true;
 }
 
@@ -217,14 +216,18 @@ bool PlanTemplate::lend_indexes(StatementContext& context) const {
   return true;
 }
 
-bool PlanTemplate::is_in_outlook(const StatementContext& context) const {
+void PlanTemplate::note_fit(const std::optional<Outlook>& outlook,
+                            const StatementContext& context) const {
   NameResolver& resolver = context.names();
-  const bool is_covered = std::ranges::all_of(names_, [&](const Name& name) {
-    resolver.read_within(name.within ? &*name.within : nullptr);
-    return resolver.is_in_outlook(name.written);
-  });
+  const bool is_covered = outlook && std::ranges::all_of(names_, [&](const Name& name) {
+                            resolver.read_within(name.within ? &*name.within : nullptr);
+                            return resolver.is_in_outlook(name.written);
+                          });
   resolver.read_within(nullptr);
-  return is_covered;
+  if (is_covered) {
+    const std::scoped_lock lock(mutex_);
+    outlook_ = outlook;
+  }
 }
 
 bool PlanTemplate::fits_names(StatementContext& context) const {
@@ -269,7 +272,8 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
   });
 }
 
-std::optional<Outcome> PlanTemplate::fill(StatementContext& context) const {
+std::optional<Outcome> PlanTemplate::fill(const std::optional<Outlook>& outlook,
+                                          StatementContext& context) const {
   const BindContext binding = context.binding();
   if (settings_.lock().get() != &context.settings() || !fits_parameters(binding.parameters)) {
     return std::nullopt;
@@ -290,7 +294,7 @@ std::optional<Outcome> PlanTemplate::fill(StatementContext& context) const {
       return std::nullopt;
     }
   }
-  if (!fits_tables(context)) {
+  if (!fits_tables(outlook, context)) {
     return std::nullopt;
   }
   Plan plan = filled_plan(values, context);

@@ -18,12 +18,15 @@ namespace trawl {
 
 class PlanTemplate {
  public:
-  // Null if the query's plan is good for only one execution.
+  // Null if the query's plan is good for only one execution. Here and below, `outlook` was taken
+  // before the statement looked any name up.
   static std::shared_ptr<const PlanTemplate> make(const syntax::Query& query,
+                                                  const std::optional<Outlook>& outlook,
                                                   StatementContext& context);
 
   // Empty if the plan does not fit the statement's tables, settings or parameters.
-  std::optional<Outcome> fill(StatementContext& context) const;
+  std::optional<Outcome> fill(const std::optional<Outlook>& outlook,
+                              StatementContext& context) const;
 
  private:
   class Recorder;
@@ -44,9 +47,9 @@ class PlanTemplate {
 
   Plan detach_sources(const Plan& plan);
   bool fits_parameters(std::span<const Value> parameters) const;
-  bool fits_tables(StatementContext& context) const;
+  bool fits_tables(const std::optional<Outlook>& outlook, StatementContext& context) const;
   bool fits_names(StatementContext& context) const;
-  bool is_in_outlook(const StatementContext& context) const;
+  void note_fit(const std::optional<Outlook>& outlook, const StatementContext& context) const;
   bool lend_indexes(StatementContext& context) const;
   Plan filled_plan(std::span<const Expr> values, StatementContext& context) const;
 

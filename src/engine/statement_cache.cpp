@@ -1,5 +1,6 @@
 #include "engine/statement_cache.h"
 
+#include "engine/name_resolver.h"
 #include "engine/plan_template.h"
 
 namespace trawl {
@@ -21,7 +22,8 @@ std::optional<Outcome> CachedQuery::plan(StatementContext& context) {
   std::shared_ptr<const PlanTemplate> known = template_;
   lock.unlock();
   try {
-    if (std::optional<Outcome> outcome = known ? known->fill(context) : std::nullopt) {
+    const std::optional<Outlook> outlook = context.names().outlook();
+    if (std::optional<Outcome> outcome = known ? known->fill(outlook, context) : std::nullopt) {
       misses_in_a_row_ = 0;
       ++context.database().statements().hits();
       return outcome;
@@ -29,11 +31,12 @@ std::optional<Outcome> CachedQuery::plan(StatementContext& context) {
     if (const uint64_t misses = misses_in_a_row_++; misses > patience && misses % patience != 0) {
       return std::nullopt;
     }
-    known = PlanTemplate::make(*std::get<syntax::QueryPtr>(statement_->tree.node), context);
+    known =
+        PlanTemplate::make(*std::get<syntax::QueryPtr>(statement_->tree.node), outlook, context);
     lock.lock();
     template_ = known;
     lock.unlock();
-    return known ? known->fill(context) : std::nullopt;
+    return known ? known->fill(outlook, context) : std::nullopt;
   } catch (const Error&) {
     context.read_within(nullptr);
     context.query().cancellation->check();
