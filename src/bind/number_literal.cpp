@@ -1,5 +1,6 @@
 #include "bind/number_literal.h"
 
+#include <charconv>
 #include <string>
 
 #include "function/cast.h"
@@ -8,6 +9,12 @@
 namespace trawl::binding {
 
 std::optional<Value> read_number(std::string_view text, const QueryContext& context) {
+  int32_t small = 0;
+  const char* end = text.data() + text.size();
+  if (const auto read = std::from_chars(text.data(), end, small);
+      read.ec == std::errc() && read.ptr == end) {
+    return Value::integer(TypeId::Int32, small);
+  }
   const std::optional<DecimalDigits> digits = count_digits(text);
   if (!digits) {
     return std::nullopt;

@@ -20,14 +20,18 @@ void split(const Expr& expression, bool neutral, std::vector<Expr>& parts) {
 }  // namespace
 
 Expr map_arguments(const Expr& expression, const ExprRewriter& rewrite) {
+  const std::vector<Expr>& original = expression.arguments();
+  // Empty until one has changed.
   std::vector<Expr> arguments;
-  arguments.reserve(expression.arguments().size());
-  bool changed = false;
-  for (const Expr& argument : expression.arguments()) {
-    arguments.push_back(rewrite(argument));
-    changed |= !arguments.back().is_same(argument);
+  for (size_t i = 0; i < original.size(); ++i) {
+    if (Expr argument = rewrite(original[i]); !argument.is_same(original[i])) {
+      if (arguments.empty()) {
+        arguments = original;
+      }
+      arguments[i] = std::move(argument);
+    }
   }
-  return changed ? expression.with_arguments(std::move(arguments)) : expression;
+  return arguments.empty() ? expression : expression.with_arguments(std::move(arguments));
 }
 
 Expr rewrite_bottom_up(const Expr& expression, const ExprRewriter& rewrite) {

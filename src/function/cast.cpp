@@ -108,6 +108,12 @@ Value cast_value(const Value& value, const Type& to, const QueryContext& context
   if (value.type() == to) {
     return value;
   }
+  if (value.type().is_integer() && to.is_integer() && !value.is_null()) {
+    const auto [least, greatest] = to.range();
+    if (value.as_integer() >= least && value.as_integer() <= greatest) {
+      return Value::integer(to, value.as_integer());
+    }
+  }
   if (std::optional<Value> narrowed = narrow_vector(value, to)) {
     return std::move(*narrowed);
   }

@@ -193,8 +193,12 @@ Plan simplify_predicates(const Plan& plan) {
     return conjuncts == filter->conjuncts ? plan : make_filter(plan.input(), std::move(conjuncts));
   }
   if (const auto* scan = plan.as<plan::Scan>(); scan != nullptr && !scan->filters.empty()) {
+    std::vector<Expr> filters = simplify_conjuncts(scan->filters);
+    if (filters == scan->filters) {
+      return plan;
+    }
     plan::Scan simplified = *scan;
-    simplified.filters = simplify_conjuncts(scan->filters);
+    simplified.filters = std::move(filters);
     return Plan(std::move(simplified));
   }
   if (const plan::Join* join = join_of(plan)) {

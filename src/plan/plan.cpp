@@ -93,6 +93,9 @@ class OutputColumns {
 
   template <class T>
   void add_within(const T& fields) {
+    size_t count = columns_.size();
+    for_each_within<Column>(fields, [&](const Column&) { ++count; });
+    columns_.reserve(count);
     for_each_within<Column>(fields, [&](const Column& column) { columns_.push_back(column); });
   }
 
@@ -169,14 +172,17 @@ bool Plan::operator==(const Plan& other) const {
 }
 
 Plan map_inputs(const Plan& plan, const PlanRewriter& rewrite) {
+  // Empty until one has changed.
   std::vector<Plan> inputs;
-  inputs.reserve(plan.inputs().size());
-  bool changed = false;
-  for (const Plan& input : plan.inputs()) {
-    inputs.push_back(rewrite(input));
-    changed |= inputs.back().identity() != input.identity();
+  for (size_t i = 0; i < plan.inputs().size(); ++i) {
+    if (Plan input = rewrite(plan.input(i)); input.identity() != plan.input(i).identity()) {
+      if (inputs.empty()) {
+        inputs = plan.inputs();
+      }
+      inputs[i] = std::move(input);
+    }
   }
-  return changed ? plan.with_inputs(std::move(inputs)) : plan;
+  return inputs.empty() ? plan : plan.with_inputs(std::move(inputs));
 }
 
 Plan rewrite_bottom_up(const Plan& plan, const PlanRewriter& rewrite) {
@@ -185,18 +191,26 @@ Plan rewrite_bottom_up(const Plan& plan, const PlanRewriter& rewrite) {
 }
 
 Plan map_expressions(const Plan& plan, const ExprRewriter& rewrite) {
-  std::vector<Expr> rewritten;
-  bool changed = false;
-  for_each_expression(plan, [&](const Expr& expression) {
-    rewritten.push_back(rewrite(expression));
-    changed |= !rewritten.back().is_same(expression);
+  // By their positions among the node's expressions.
+  std::vector<std::pair<size_t, Expr>> changes;
+  size_t position = 0;
+  for_each_within<Expr>(plan.node(), [&](const Expr& expression) {
+    if (Expr rewritten = rewrite(expression); !rewritten.is_same(expression)) {
+      changes.emplace_back(position, std::move(rewritten));
+    }
+    ++position;
   });
-  if (!changed) {
+  if (changes.empty()) {
     return plan;
   }
   plan::Node node = plan.node();
-  auto next = rewritten.begin();
-  for_each_within<Expr>(node, [&](Expr& expression) { expression = std::move(*next++); });
+  auto next = changes.begin();
+  position = 0;
+  for_each_within<Expr>(node, [&](Expr& expression) {
+    if (next != changes.end() && next->first == position++) {
+      expression = std::move(next++->second);
+    }
+  });
   return plan.with_node(std::move(node));
 }
 

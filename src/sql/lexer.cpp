@@ -177,8 +177,13 @@ void Lexer::read(Token& token) {
 
 void Lexer::read_word(Token& token) {
   token.kind = TokenKind::Word;
-  for (; continues_word(peek()); ++position_) {
-    token.value += to_lower(peek());
+  const size_t start = position_;
+  while (continues_word(peek())) {
+    ++position_;
+  }
+  token.value = sql_.substr(start, position_ - start);
+  for (char& character : token.value) {
+    character = to_lower(character);
   }
   token.reserved = std::binary_search(reserved_words.begin(), reserved_words.end(),
                                       std::string_view(token.value));

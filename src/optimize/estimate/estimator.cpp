@@ -44,8 +44,12 @@ double limited(double rows, std::optional<uint64_t> count, uint64_t offset) {
 }
 
 Plan attach_estimates(const Plan& plan, Estimator& estimator) {
-  return map_inputs(plan, [&](const Plan& input) { return attach_estimates(input, estimator); })
-      .with_estimate(estimator.rows(plan));
+  std::vector<Plan> inputs;
+  inputs.reserve(plan.inputs().size());
+  for (const Plan& input : plan.inputs()) {
+    inputs.push_back(attach_estimates(input, estimator));
+  }
+  return Plan(plan.node(), std::move(inputs), estimator.rows(plan));
 }
 
 }  // namespace
