@@ -100,6 +100,7 @@ struct Program::Step {
 
 Program::Program(std::span<const Expr> expressions, Layout layout, const QueryContext& context)
     : context_(context) {
+  steps_.reserve(4);  // enough for a comparison, and steps are costly to move
   for (const Expr& expression : expressions) {
     outputs_.push_back(compile(expression, layout));
   }

@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -146,6 +147,13 @@ def test_decoded_columns_give_the_rows_of_every_file(indexed):
     assert indexed.execute(SEARCH, ["w2"]).fetchall() == rows_of(2)
 
 
+def test_a_take_says_that_it_used_decoded_chunks(warehouse):
+    warehouse.execute("CREATE TABLE t AS SELECT range AS id, -range AS other FROM range(100000)")
+    top = "SELECT other FROM t ORDER BY id % 1000 DESC, id LIMIT $1"
+    assert warmed(warehouse, top, 2) == [(-999,), (-1999,)]
+    assert "rows from decoded chunks: 2" in warehouse.sql(top, [2]).explain(analyze=True)
+
+
 def test_decoded_columns_follow_a_new_snapshot(indexed, lake, python):
     python(EXECUTE, lake, "UPDATE t SET note = 'new' WHERE id = 501; DELETE FROM t WHERE id = 1")
     assert warmed(indexed, SEARCH, "w1") == [(501, "new"), *rows_of(1)[2:]]
@@ -164,7 +172,7 @@ def test_decoded_columns_of_a_replaced_file_are_not_used(indexed, lake, replace)
 
 
 def test_a_removed_data_file_is_an_error(indexed):
-    os.remove(data_file(indexed, 1000))
+    Path(data_file(indexed, 1000)).unlink()
     with pytest.raises(trawl.Error, match="No such file"):
         indexed.execute(SEARCH, ["w1"]).fetchall()
 

@@ -33,6 +33,16 @@ bool any_within(std::span<const int64_t> addresses, int64_t first, int64_t count
   return found != addresses.end() && *found - first < count;
 }
 
+bool HotRows::File::is_unchanged(const QueryContext& context) const {
+  if (checked_for != context.start_time) {
+    if (local::stamp_of(path) != stamp) {
+      return false;
+    }
+    checked_for = context.start_time;
+  }
+  return true;
+}
+
 std::optional<Batch> HotRows::fetch(std::span<const size_t> fields,
                                     std::span<const int64_t> addresses,
                                     const QueryContext& context) const {
@@ -41,23 +51,12 @@ std::optional<Batch> HotRows::fetch(std::span<const size_t> fields,
   }
   Batch rows{{}, addresses.size()};
   std::vector<Run> runs;
-  std::vector<Run> checked;
+  const auto is_current = [&](const Run& run) { return run.file->is_unchanged(context); };
   for (const size_t field : fields) {
-    if (!find_runs(field, addresses, runs)) {
+    if (!find_runs(field, addresses, runs) || !std::ranges::all_of(runs, is_current)) {
       return std::nullopt;
     }
-    // Every column of a row group has the same rows, so the runs line up.
-    for (size_t i = 0; i < runs.size(); ++i) {
-      const File& file = *runs[i].file;
-      const auto is_same = [&](const Run& other) { return other.file->stamp == file.stamp; };
-      const bool is_checked =
-          (i > 0 && is_same(runs[i - 1])) || (i < checked.size() && is_same(checked[i]));
-      if (!is_checked && local::stamp_of(file.path) != file.stamp) {
-        return std::nullopt;
-      }
-    }
     rows.columns.push_back(gather(runs, addresses, context));
-    checked.swap(runs);
   }
   return rows;
 }
@@ -116,6 +115,23 @@ void HotRows::learn(const pq::FileSet& set, std::span<const size_t> fields,
   }
 }
 
+// Null unless its changes can be noticed.
+std::shared_ptr<const HotRows::File> HotRows::find_file(const pq::TableFile& file) {
+  const std::optional<local::FileStamp> stamp = stamp_of(file.footer->identity());
+  if (!stamp) {
+    return nullptr;
+  }
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const File>& known = files_[file.first_row];
+  if (!known || known->stamp != *stamp) {
+    auto made = std::make_shared<File>();
+    made->path = file.footer->identity().path;
+    made->stamp = *stamp;
+    known = std::move(made);
+  }
+  return known;
+}
+
 void HotRows::learn_file(const pq::FileSet& set, const pq::TableFile& file,
                          std::span<const size_t> fields, std::span<const int64_t> addresses) {
   std::shared_ptr<const File> stamped;
@@ -136,12 +152,9 @@ void HotRows::learn_file(const pq::FileSet& set, const pq::TableFile& file,
     if (kept.empty() || !kept.back()) {
       continue;
     }
+    stamped = stamped ? stamped : find_file(file);
     if (!stamped) {
-      const std::optional<local::FileStamp> stamp = stamp_of(file.footer->identity());
-      if (!stamp) {
-        return;
-      }
-      stamped = std::make_shared<const File>(File{file.footer->identity().path, *stamp});
+      return;
     }
     const std::scoped_lock lock(mutex_);
     for (size_t column = 0; column < fields.size(); ++column) {

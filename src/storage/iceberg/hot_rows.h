@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -31,6 +32,10 @@ class HotRows {
   struct File {
     std::string path;
     local::FileStamp stamp;
+    // The start of the last statement that found it unchanged, which need not look again.
+    mutable std::atomic<int64_t> checked_for = -1;
+
+    bool is_unchanged(const QueryContext& context) const;
   };
   struct Chunk {
     int64_t first_row = 0;
@@ -48,10 +53,13 @@ class HotRows {
   bool find_runs(size_t field, std::span<const int64_t> addresses, std::vector<Run>& runs) const;
   static Vector gather(std::span<const Run> runs, std::span<const int64_t> addresses,
                        const QueryContext& context);
+  std::shared_ptr<const File> find_file(const pq::TableFile& file);
   void learn_file(const pq::FileSet& set, const pq::TableFile& file, std::span<const size_t> fields,
                   std::span<const int64_t> addresses);
 
   mutable std::mutex mutex_;
+  // By the address of their first row.
+  std::map<int64_t, std::shared_ptr<const File>> files_;
   // By the field, and the address after their last row.
   std::map<std::pair<size_t, int64_t>, Chunk> chunks_;
 };
