@@ -257,7 +257,7 @@ class Lance(Engine):
 
     def save(self) -> int:
         size = folder_bytes(self.folder / "table/_indices")
-        self.dataset.create_scalar_index("bucket", "BTREE", name="buckets")
+        self.dataset.create_scalar_index("bucket", "BITMAP", name="buckets")
         return size
 
     def searcher(self, knobs: Knobs, below: int | None) -> Search:

@@ -19,7 +19,6 @@ from bench.vector_sweep import TARGET, Point, Sweep, recall_of, take_turns
 ENGINES = ("trawl", *PEERS)
 PARTS = ("build", "search", "filters", "batch")
 AT_DEFAULTS = "trawl, defaults"
-CURVE_CEILING = 0.99
 
 
 def print_builds(builds: Mapping[str, Build]) -> None:
@@ -89,8 +88,9 @@ def plot(data: DataSet, sweeps: Mapping[str, Sweep], own: Point | None, path: Pa
 def compare_searches(
     data: DataSet, engines: Mapping[str, Engine], below: int | None, options: argparse.Namespace
 ) -> None:
+    count = options.queries if below is None else options.filtered_queries
     sweeps = {
-        name: Sweep(engine, below, options.queries)
+        name: Sweep(engine, below, count, options.seconds)
         for name, engine in engines.items()
         if engine.ladders(below) or engine.single_settings(below)
     }
@@ -99,7 +99,7 @@ def compare_searches(
         own.time(DEFAULTS)  # fills its cache, as the peers' are filled on loading
         entries[AT_DEFAULTS] = own, own.measure(DEFAULTS, whole=True)
     for name, sweep in sweeps.items():
-        sweep.run(options.seconds, CURVE_CEILING if below is None else TARGET)
+        sweep.run()
         if options.verbose:
             header = ["setting", "recall", "mean, µs", "median, µs"]
             print_table(f"The sweep of {name}", header, list(map(point_cells, sweep.points)))
@@ -169,13 +169,17 @@ def parse_options() -> argparse.Namespace:
     add("--plots", type=Path, default=harness.DATA / "vectors", help="a folder for the SVG files")
     add("--scifact", type=Path, default=vector_data.SCIFACT, help="to fit the mixture to")
     add("--queries", type=int, default=200, help="to search for one at a time")
+    add("--filtered-queries", type=int, default=100, help="the same, under each filter")
     add("--batch", type=int, default=vector_data.QUERIES, help="queries to search for at once")
     add("--seconds", type=float, default=10, help="for each engine's sweep under each filter")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--runs", type=int, default=3)
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting for Trawl")
     add("--verbose", action="store_true", help="print every setting that is tried")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if min(options.queries, options.filtered_queries, options.batch, options.runs) < 1:
+        parser.error("the numbers of queries and runs must be positive")
+    return options
 
 
 def main() -> None:
