@@ -54,6 +54,14 @@ struct Score {
   std::vector<Expr> texts;
 };
 
+// A use of rrf(). The block's input gets its column once all clauses are bound.
+struct Fusion {
+  Column column;
+  std::vector<Expr> arms;
+  uint64_t depth = 0;
+  size_t offset = 0;
+};
+
 // An item of FROM that is no join, under the name that the query knows it by.
 struct FromTable {
   std::string name;
@@ -71,6 +79,7 @@ struct Block {
   // Every ON and the WHERE, each as one expression.
   std::vector<Expr> conditions;
   std::vector<Score> scores;
+  std::vector<Fusion> fusions;
 
   std::vector<Output> outputs;
   std::vector<plan::AggregateCall> aggregates;

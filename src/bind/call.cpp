@@ -6,6 +6,7 @@
 #include "bind/coercion.h"
 #include "bind/expr_binder.h"
 #include "bind/query_vector.h"
+#include "bind/rank_fusion.h"
 #include "bind/template_catalog.h"
 #include "bind/text_predicate.h"
 #include "bind/text_search.h"
@@ -129,6 +130,9 @@ Expr apply_operator(ExprBinder& binder, std::string_view symbol, std::vector<Exp
 Expr bind_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
   if (is_text_search_function(call.name)) {
     return bind_text_search_function(binder, call, offset);
+  }
+  if (call.name == "rrf") {
+    return bind_rank_fusion(binder, call, offset);
   }
   if (std::optional<Expr> query = bind_query_builder(binder, call)) {
     return *query;

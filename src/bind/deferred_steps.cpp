@@ -116,6 +116,10 @@ bool DeferredSteps::needs(const Expr& expression, Kind kind) const {
   });
 }
 
+bool DeferredSteps::has(Kind kind) const {
+  return std::ranges::count(steps_, kind, &Step::kind) > 0;
+}
+
 Plan DeferredSteps::attach(Plan input, std::span<const Expr> expressions) {
   return steps_.empty() ? input : attach_columns(std::move(input), referenced_columns(expressions));
 }

@@ -38,6 +38,7 @@ class DeferredSteps {
   ColumnSet dependencies(std::span<const Expr> expressions) const;
   bool needs_any(const Expr& expression) const;
   bool needs(const Expr& expression, Kind kind) const;
+  bool has(Kind kind) const;
   bool defines(ColumnId column) const { return step_of_.contains(column); }
 
   // Adds the steps that `expressions` need and `input` lacks.

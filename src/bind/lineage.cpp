@@ -104,6 +104,11 @@ std::optional<BaseColumn> find_base_column(const StatementState& state, const Pl
   return std::nullopt;
 }
 
+bool has_join(const Plan& plan) {
+  return plan.is<plan::Join>() || plan.is<plan::DependentJoin>() ||
+         std::ranges::any_of(plan.inputs(), has_join);
+}
+
 Plan find_provider(const Plan& plan, const ColumnSet& columns) {
   const std::optional<size_t> index = input_with(plan, columns);
   return index ? find_provider(plan.input(*index), columns) : plan;

@@ -19,6 +19,8 @@ struct BaseColumn {
 std::optional<BaseColumn> find_base_column(const StatementState& state, const Plan& plan,
                                            const Expr& value);
 
+bool has_join(const Plan& plan);
+
 // The lowest node that outputs all of `columns`, under these ids.
 Plan find_provider(const Plan& plan, const ColumnSet& columns);
 

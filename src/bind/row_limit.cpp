@@ -73,4 +73,12 @@ Plan sort_and_limit(StatementState& state, const syntax::Query& query, Plan rows
               {sort(std::move(rows), order)});
 }
 
+std::optional<uint64_t> rows_up_to_limit(StatementState& state, const syntax::Query& query,
+                                         const Scope* outer) {
+  const Plan limited = sort_and_limit(state, query, Plan(), {}, outer);
+  const auto* limit = limited.as<plan::Limit>();
+  return limit != nullptr && limit->count ? std::optional(*limit->count + limit->offset)
+                                          : std::nullopt;
+}
+
 }  // namespace trawl::binding

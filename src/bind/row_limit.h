@@ -14,4 +14,8 @@ namespace trawl::binding {
 Plan sort_and_limit(StatementState& state, const syntax::Query& query, Plan rows,
                     const std::vector<SortKey>& order, const Scope* outer);
 
+// The limit and the offset together, if they are constants that no tie can exceed.
+std::optional<uint64_t> rows_up_to_limit(StatementState& state, const syntax::Query& query,
+                                         const Scope* outer);
+
 }  // namespace trawl::binding

@@ -21,6 +21,7 @@
 #include "bind/grouping.h"
 #include "bind/hints.h"
 #include "bind/query.h"
+#include "bind/rank_fusion.h"
 #include "bind/row_limit.h"
 #include "bind/select_list.h"
 #include "bind/text_search.h"
@@ -160,9 +161,35 @@ std::vector<SortKey> order_search_ties(const StatementState& state, Block& block
   return ties;
 }
 
+// Empty unless each row of the block's input gives one row of the sort, whatever the others are.
+std::optional<NeededRows> needed_rows(ExprBinder& binder, const syntax::Query& query,
+                                      const Clauses& clauses) {
+  const Block& block = binder.block();
+  if (clauses.order.empty() || clauses.grouped || clauses.distinct || !clauses.qualify.empty() ||
+      !clauses.distinct_on.empty() || !block.aggregates.empty() ||
+      block.steps.has(DeferredSteps::Kind::Window) ||
+      block.steps.has(DeferredSteps::Kind::Unnest)) {
+    return std::nullopt;
+  }
+  const std::optional<uint64_t> count =
+      rows_up_to_limit(binder.state(), query, binder.scope().parent);
+  if (!count) {
+    return std::nullopt;
+  }
+  NeededRows needed{.count = *count};
+  for (const Key& key : clauses.order) {
+    needed.order.push_back(make_sort_key(key.output != nullptr ? key.output->value : key.value,
+                                         query.order_by[needed.order.size()]));
+  }
+  return needed;
+}
+
 BoundQuery finish(ExprBinder& binder, const syntax::Query& query, Clauses clauses) {
   StatementState& state = binder.state();
   Block& block = binder.block();
+  if (!block.fusions.empty()) {
+    define_fusions(state, block, needed_rows(binder, query, clauses));
+  }
   Projection projection(state, block);
   std::vector<size_t> order_columns;
   for (const Key& key : clauses.order) {

@@ -153,32 +153,6 @@ std::optional<Expr> has_searched_row(StatementState& state, Plan& input,
   return present.empty() ? std::nullopt : std::optional(make_or(std::move(present)));
 }
 
-void define_score(StatementState& state, Block& block, Score& score) {
-  const std::vector<Expr> predicates = scored_predicates(block, score);
-  if (predicates.empty()) {
-    throw error(sqlstate::invalid_column_reference, "score() has no text predicate{} to rank by",
-                score.table ? " on this table" : "")
-        .with_hint(
-            "Put one such as body @@@ 'words', not negated, in the WHERE or ON of the same SELECT.")
-        .at(score.offset);
-  }
-  std::optional<Expr> sum;
-  for (const Expr& predicate : predicates) {
-    if (!block.input.column_set().contains_all(referenced_columns(texts_of(predicate)))) {
-      throw error(sqlstate::feature_not_supported, "score() cannot rank a column of an outer query")
-          .with_hint("Search and rank in the SELECT whose FROM has the table.")
-          .at(score.offset);
-    }
-    const Expr term = score_predicate(state, block.input, predicate);
-    sum = sum ? make_call("+", {*sum, term}) : term;
-    std::ranges::copy(texts_of(predicate), std::back_inserter(score.texts));
-  }
-  if (const auto present = has_searched_row(state, block.input, referenced_columns(score.texts))) {
-    sum = make_case({*present, *sum, make_literal(Value::null(TypeId::Float64))});
-  }
-  block.input = make_extension(std::move(block.input), {{score.column, *sum}});
-}
-
 // The columns of the table that score(alias) names. Empty for score().
 std::optional<ColumnSet> scored_table(const Names& names, const syntax::Call& call) {
   if (call.arguments.empty() && !call.star) {
@@ -206,12 +180,17 @@ std::optional<ColumnSet> scored_table(const Names& names, const syntax::Call& ca
 
 // The texts and vectors that `key` ranks.
 void collect_searched(const Block& block, const Expr& key, std::vector<Expr>& searched) {
-  if (is_call_of(key, {"<->", "<=>", "<#>"})) {
+  if (is_call_of(key, {"<->", "<=>", "<#>", "maxsim"})) {
     std::ranges::copy(key.arguments(), std::back_inserter(searched));
   }
   for (const Score& score : block.scores) {
     if (key == score.column.reference()) {
       std::ranges::copy(score.texts, std::back_inserter(searched));
+    }
+  }
+  for (const Fusion& fusion : block.fusions) {
+    if (key == fusion.column.reference()) {
+      searched.push_back(key);
     }
   }
   for (const Expr& argument : key.arguments()) {
@@ -257,12 +236,33 @@ Expr bind_snippet(ExprBinder& binder, const syntax::Call& call) {
   return binder.call("highlight", std::move(arguments));
 }
 
-bool has_join(const Plan& plan) {
-  return plan.is<plan::Join>() || plan.is<plan::DependentJoin>() ||
-         std::ranges::any_of(plan.inputs(), has_join);
-}
-
 }  // namespace
+
+void define_score(StatementState& state, Block& block, Score& score) {
+  const std::vector<Expr> predicates = scored_predicates(block, score);
+  if (predicates.empty()) {
+    throw error(sqlstate::invalid_column_reference, "score() has no text predicate{} to rank by",
+                score.table ? " on this table" : "")
+        .with_hint(
+            "Put one such as body @@@ 'words', not negated, in the WHERE or ON of the same SELECT.")
+        .at(score.offset);
+  }
+  std::optional<Expr> sum;
+  for (const Expr& predicate : predicates) {
+    if (!block.input.column_set().contains_all(referenced_columns(texts_of(predicate)))) {
+      throw error(sqlstate::feature_not_supported, "score() cannot rank a column of an outer query")
+          .with_hint("Search and rank in the SELECT whose FROM has the table.")
+          .at(score.offset);
+    }
+    const Expr term = score_predicate(state, block.input, predicate);
+    sum = sum ? make_call("+", {*sum, term}) : term;
+    std::ranges::copy(texts_of(predicate), std::back_inserter(score.texts));
+  }
+  if (const auto present = has_searched_row(state, block.input, referenced_columns(score.texts))) {
+    sum = make_case({*present, *sum, make_literal(Value::null(TypeId::Float64))});
+  }
+  block.input = make_extension(std::move(block.input), {{score.column, *sum}});
+}
 
 bool is_text_search_function(std::string_view name) {
   return name == "score" || name == "snippet";

@@ -20,6 +20,9 @@ namespace trawl::binding {
 bool is_text_search_function(std::string_view name);
 Expr bind_text_search_function(ExprBinder& binder, const syntax::Call& call, size_t offset);
 
+// Gives the block's input the score's column, by the predicates among the block's conditions.
+void define_score(StatementState& state, Block& block, Score& score);
+
 // Puts WHERE on the block's input, with the scores that it uses below the conjuncts that use them.
 void apply_where(ExprBinder& binder, std::vector<Expr> conjuncts);
 

@@ -10,9 +10,6 @@
 namespace trawl {
 
 std::string_view why_indexes_are_off(const Settings& settings) {
-  if (!settings.use_index) {
-    return "use_index is off";
-  }
   const auto turns_off = [](const std::string& rule) {
     return same_name(rule, "index_scan") || same_name(rule, "all");
   };
@@ -22,9 +19,13 @@ std::string_view why_indexes_are_off(const Settings& settings) {
 }
 
 indexing::IndexPlanner make_index_planner(StatementContext& context) {
-  const bool skips = context.settings().fast_search && !context.names().expects_changes();
-  return {context.indexes(),
-          skips ? indexing::UncoveredRows::Skip : indexing::UncoveredRows::Search, context.query()};
+  const Settings& settings = context.settings();
+  const bool skips = settings.fast_search && !context.names().expects_changes();
+  return {
+      context.indexes(),
+      {settings.use_index, skips ? indexing::UncoveredRows::Skip : indexing::UncoveredRows::Search,
+       settings.nprobes, settings.refine_factor},
+      context.query()};
 }
 
 PlanAnnotator index_annotator(StatementContext& context) {

@@ -14,7 +14,7 @@ struct Settings;
 indexing::IndexPlanner make_index_planner(StatementContext& context);
 PlanAnnotator index_annotator(StatementContext& context);
 
-// Empty unless a setting keeps all indexes out of plans.
+// Empty unless disabled_rules keeps all indexes out of plans.
 std::string_view why_indexes_are_off(const Settings& settings);
 
 }  // namespace trawl

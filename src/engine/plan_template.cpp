@@ -7,6 +7,7 @@
 #include "engine/result_schema.h"
 #include "expr/placeholder.h"
 #include "index/plan/index_report.h"
+#include "index/scalar/scalar_kinds.h"
 #include "plan/field_walk.h"
 
 namespace trawl {
@@ -21,6 +22,9 @@ bool is_same_view(const ViewDefinition& left, const ViewDefinition& right) {
 TableSourcePtr* source_in(plan::Node& node) {
   if (auto* scan = std::get_if<plan::Scan>(&node)) {
     return &scan->source;
+  }
+  if (auto* search = std::get_if<plan::IndexSearch>(&node)) {
+    return &search->source;
   }
   auto* take = std::get_if<plan::Take>(&node);
   return take != nullptr ? &take->source : nullptr;
@@ -42,7 +46,8 @@ bool has_written_join(const Plan& plan) {
 
 bool has_scalar_index(const indexing::TableIndexesPtr& table) {
   return std::ranges::any_of(table->indexes(), [](const auto& index) {
-    return index->definition().kind->name() != "bm25";
+    const indexing::IndexKind* kind = index->definition().kind;
+    return kind == &indexing::btree_kind() || kind == &indexing::bitmap_kind();
   });
 }
 
@@ -159,7 +164,7 @@ std::shared_ptr<const PlanTemplate> PlanTemplate::make(const syntax::Query& quer
   made->constants_ = std::move(recorder.constants);
   made->schema_ = result_schema(bound);
   indexing::IndexPlanner planner = make_index_planner(context);
-  const bool uses_indexes = context.settings().use_index && !context.indexes().empty();
+  const bool uses_indexes = !context.indexes().empty();
   made->plan_ = made->detach_sources(optimize(bound, context.settings().optimizer,
                                               uses_indexes ? &planner : nullptr, context.query()));
   made->chooses_lookups_ = why_indexes_are_off(context.settings()).empty() &&
@@ -263,6 +268,9 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
           search.predicate = fill_in(search.predicate);
         }
         std::ranges::transform(path->conditions, path->conditions.begin(), fill_in);
+        if (path->nearest && path->nearest->query) {
+          path->nearest->query = fill_in(*path->nearest->query);
+        }
         planner.set_path(scan, std::move(*path));
       }
       *source = std::move(scan.source);
@@ -301,7 +309,7 @@ std::optional<Outcome> PlanTemplate::fill(const std::optional<Outlook>& outlook,
   if (chooses_lookups_) {
     plan = with_lookups(plan, context);
   }
-  if (context.settings().use_index && !indexes_.empty()) {
+  if (!indexes_.empty()) {
     indexing::warn_about_indexes(plan, make_index_planner(context), *context.watch().warnings());
   }
   return Outcome{"SELECT", {{schema_, std::move(plan)}}};

@@ -142,9 +142,19 @@ constexpr SettingDeclaration declarations[] = {
      assign_memory_limit, [](const Settings& s) { return format_size(s.memory_limit); },
      SettingScope::Database},
 
+    {"nprobes", "The lists that a vector search scans in each segment; 0 leaves it to the index.",
+     [](Settings& s, Text value) { s.nprobes = parse_integer(value, 0, 1 << 30); },
+     [](const Settings& s) { return std::to_string(s.nprobes); }},
+
     {"read_only", "Refuses statements that write. Once on, it stays on.",
      [](Settings& s, Text value) { restrict_to(true, s.read_only, value); },
      [](const Settings& s) { return show_boolean(s.read_only); }, SettingScope::Connection, true},
+
+    {"refine_factor",
+     "The exact distances that a vector search computes for each wanted row; 0 leaves it to the "
+     "index.",
+     [](Settings& s, Text value) { s.refine_factor = parse_integer(value, 0, 1 << 20); },
+     [](const Settings& s) { return std::to_string(s.refine_factor); }},
 
     {"row_filter", "Whether scans decode columns only for rows that pass: auto, on or off.",
      assign_row_filter, [](const Settings& s) { return std::string(name_of(s.row_filter)); }},
@@ -181,7 +191,7 @@ constexpr SettingDeclaration declarations[] = {
     {"timezone", "The zone in which timestamps with a time zone are read and written.",
      assign_timezone, [](const Settings& s) { return s.timezone; }},
 
-    {"use_index", "Lets queries use indexes. Their answers are the same without.",
+    {"use_index", "Lets queries use indexes. Only a vector search's answer can depend on it.",
      [](Settings& s, Text value) { s.use_index = parse_boolean(value); },
      [](const Settings& s) { return show_boolean(s.use_index); }},
 

@@ -34,6 +34,9 @@ struct Settings {
   bool verify_plans = false;
   bool use_index = true;
   bool fast_search = false;
+  // 0 leaves each to the index.
+  size_t nprobes = 0;
+  size_t refine_factor = 0;
   // Empty for the default.
   std::string index_root;
 

@@ -70,7 +70,7 @@ void StatementContext::refresh() {
 }
 
 Plan StatementContext::optimize(const Plan& bound) {
-  if (indexes_.empty() || !settings_->use_index) {
+  if (indexes_.empty()) {
     return verified(trawl::optimize(verified(bound), settings_->optimizer, query_));
   }
   indexing::IndexPlanner planner = make_index_planner(*this);

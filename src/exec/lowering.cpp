@@ -6,6 +6,8 @@
 #include "exec/filter.h"
 #include "exec/join/join.h"
 #include "exec/limit.h"
+#include "exec/nearest/index_search.h"
+#include "exec/nearest/nearest_join.h"
 #include "exec/profile.h"
 #include "exec/project.h"
 #include "exec/scan.h"
@@ -111,8 +113,8 @@ Stream Lowering::dispatch(const Plan& plan, const Demand& demand) {
                             [](const plan::SharedScan&) { return lower_shared_scan; },
                             [](const plan::Take&) { return lower_take; },
                             [](const plan::Hints&) { return lower_input; },
-                            [](const plan::NearestJoin&) -> Lower { unreachable(); },
-                            [](const plan::IndexSearch&) -> Lower { unreachable(); },
+                            [](const plan::NearestJoin&) { return lower_nearest_join; },
+                            [](const plan::IndexSearch&) { return lower_index_search; },
                         },
                         plan.node());
   return lower_node(plan, demand, *this);

@@ -114,6 +114,7 @@ void add_list_search(Library& library);
 void add_series(Library& library);
 void add_structs_and_maps(Library& library);
 void add_vector_distances(Library& library);
+void add_max_similarity(Library& library);
 void add_general_functions(Library& library);
 
 }  // namespace trawl

@@ -68,6 +68,7 @@ std::vector<ScalarFunction> make_scalar_functions() {
   add_text_search(library);
   library.start_topic("Vector distances");
   add_vector_distances(library);
+  add_max_similarity(library);
   library.start_topic("General");
   add_general_functions(library);
   return std::move(library).finish();

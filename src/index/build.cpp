@@ -10,6 +10,7 @@ namespace {
 // Less than this is not worth a segment of its own, which every query would have to visit.
 constexpr double least_share_bytes = 4 << 20;
 constexpr size_t most_builder_bytes = size_t{1} << 30U;
+constexpr size_t most_shared_builder_bytes = size_t{8} << 30U;
 // A thread needs about this much for its scan and a builder of some use.
 constexpr size_t least_thread_bytes = 32 << 20;
 
@@ -73,9 +74,10 @@ class ShareBuilder {
     for (const auto cursor = source->open_cursor(); cursor->next_morsel();) {
       while (const std::optional<Batch> batch = cursor->next_batch()) {
         context_.cancellation->check();
+        const int64_t first = rows.end() - left;
         left -= static_cast<int64_t>(batch->size);
         check(left >= 0, "a scan keeps to its range of addresses");
-        add(batch->columns[0]);
+        add(batch->columns[0], first);
       }
     }
     if (left > 0) {
@@ -84,14 +86,28 @@ class ShareBuilder {
     }
   }
 
-  void add(const Vector& values) {
+  std::vector<Row> deleted_within(RowRange rows) const {
+    Array<int64_t> addresses;
+    index_.table().deleted_rows(context_).collect(rows, addresses);
+    std::vector<Row> deleted;
+    for (const int64_t address : addresses) {
+      deleted.push_back(static_cast<Row>(address - rows.first));
+    }
+    return deleted;
+  }
+
+  void add(const Vector& values, int64_t first_address) {
     if (!builder_) {
       const ColumnIndex::Definition& definition = index_.definition();
       builder_ = request_.make_builder ? request_.make_builder()
                                        : definition.kind->make_builder(
                                              index_.column().type, definition.options, context_);
     }
-    builder_->add(values);
+    if (index_.definition().kind->building() == Building::Together) {
+      builder_->add_with_deleted(values, deleted_within({first_address, std::ssize(values)}));
+    } else {
+      builder_->add(values);
+    }
     entries_ += static_cast<int64_t>(values.size());
     if (request_.rows_done != nullptr) {
       *request_.rows_done += static_cast<int64_t>(values.size());
@@ -144,11 +160,13 @@ void build_segments(const ColumnIndex& index, const BuildRequest& request,
   const ColumnStatistics values = index.table().source()->statistics(index.definition().field);
   const double bytes = static_cast<double>(rows) * (values.average_size.value_or(0) + 16);
   const size_t limit = context.memory->limit();
+  const bool is_together = index.definition().kind->building() == Building::Together;
   const size_t threads = std::clamp<size_t>(
       std::min(static_cast<size_t>(bytes / least_share_bytes), limit / least_thread_bytes), 1,
-      context.threads);
+      is_together ? 1 : context.threads);
   // The rest is for the scans, for builders' growth in leaps, and for other statements.
-  const size_t budget = std::min(limit / (4 * threads), most_builder_bytes);
+  const size_t budget =
+      std::min(limit / (4 * threads), is_together ? most_shared_builder_bytes : most_builder_bytes);
   const std::vector<Share> shares =
       divide(request.gaps, ceil_divide(rows, static_cast<int64_t>(threads)));
   parallel_for(context, shares.size(),

@@ -30,6 +30,9 @@ class SegmentBuilder {
 
   // An entry for each row, NULLs included. The vector may have any encoding.
   virtual void add(const Vector& values) = 0;
+  // Under Building::Together, in the place of add(). The `deleted` rows, which ascend, are not in
+  // the snapshot that is indexed, and may be in another.
+  virtual void add_with_deleted(const Vector& values, Rows /*deleted*/) { add(values); }
   // With what finish() will need.
   virtual size_t memory_size() const = 0;
   virtual void finish(const ByteSink& write) = 0;
@@ -39,6 +42,12 @@ class SegmentBuilder {
 class SegmentBody {
  public:
   virtual ~SegmentBody() = default;
+};
+
+enum class Building : uint8_t {
+  Apart,     // each thread builds segments of its own
+  Together,  // a builder uses all threads, as a search costs about the same in a segment of any
+             // size
 };
 
 // `options` below are always as check_options() gave them.
@@ -57,6 +66,7 @@ class IndexKind {
   // and of the libraries that made it. A segment with another is not used.
   virtual std::string version(const std::string& options) const = 0;
 
+  virtual Building building() const { return Building::Apart; }
   virtual std::unique_ptr<SegmentBuilder> make_builder(const Type& type, const std::string& options,
                                                        const QueryContext& context) const = 0;
   // The bytes are what a builder wrote, and have passed their checksum. They start at a multiple of

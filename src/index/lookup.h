@@ -15,6 +15,9 @@ namespace trawl::indexing {
 // A row that is in neither set is one for which the predicate is NULL.
 enum class Truth : uint8_t { True, False };
 
+// What a search does with the rows that its index does not cover.
+enum class UncoveredRows : uint8_t { Search, Skip };
+
 // It belongs to one scan or one planning, and refers to its context and its TableIndexes.
 class Lookup {
  public:
@@ -28,6 +31,9 @@ class Lookup {
   // For EXPLAIN and for warnings.
   virtual std::vector<const ColumnIndex*> indexes() const = 0;
 };
+
+// True for these rows, which are live, and false for none.
+std::shared_ptr<Lookup> make_lookup(RowBitmap rows);
 
 // The rows for which all are true. Empty if there are no lookups.
 std::optional<RowBitmap> intersect(std::span<const std::shared_ptr<Lookup>> lookups);

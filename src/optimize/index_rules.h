@@ -17,6 +17,7 @@ class IndexRules {
   virtual Plan index_scan(const Plan& plan, IdAllocator& ids) = 0;
   // There are top-ks, and no takes yet.
   virtual Plan index_top_k(const Plan& plan, IdAllocator& ids) = 0;
+  virtual Plan index_nearest(const Plan& plan, IdAllocator& ids) = 0;
 };
 
 // With null for `indexes`, it is the optimize() of optimizer.h.

@@ -35,6 +35,7 @@ constexpr std::array passes = {
     Pass{"index_scores", &IndexRules::index_scores},
     Pass{"filter_pushdown", filter_pushdown},
     Pass{"mark_to_semi", mark_to_semi, Scope::Joins},
+    Pass{"nearest_join", nearest_join, Scope::Joins},
     Pass{"decorrelate", decorrelate, Scope::Joins, Need::Mandatory},
 
     // Simpler kinds of join let more filters through.
@@ -59,6 +60,7 @@ constexpr std::array passes = {
     Pass{"limit_pushdown", limit_pushdown},
     Pass{"top_k", top_k},
     Pass{"index_top_k", &IndexRules::index_top_k},
+    Pass{"index_nearest", &IndexRules::index_nearest},
     Pass{"column_pruning", column_pruning, Scope::Joins},
     Pass{"take", take},
     Pass{"fold_projections", fold_projections},

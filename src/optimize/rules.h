@@ -31,6 +31,7 @@ Plan join_order(const Plan& plan, RuleContext& context);
 Plan leading_hints(const Plan& plan, RuleContext& context);
 Plan limit_pushdown(const Plan& plan, RuleContext& context);
 Plan mark_to_semi(const Plan& plan, RuleContext& context);
+Plan nearest_join(const Plan& plan, RuleContext& context);
 Plan or_expansion(const Plan& plan, RuleContext& context);
 Plan outer_to_inner(const Plan& plan, RuleContext& context);
 Plan plain_membership(const Plan& plan, RuleContext& context);

@@ -20,8 +20,8 @@ constexpr double max_pass_rate = 0.7;
 // Beyond these many bits a filter leaves the cache, and is no faster than the join itself.
 constexpr uint64_t max_filter_bits = uint64_t{1} << 27U;
 constexpr uint64_t bloom_bits_per_key = 16;
-// With more keys than this, a file's Bloom filter lets one through by chance too often.
-constexpr size_t max_listed_keys = 64;
+// More keys than this take longer to list than a source could save by looking them up.
+constexpr size_t max_listed_keys = 512;
 
 // Sets bits from several threads. Sorted and repeated keys need few atomic operations.
 class BitSetter {

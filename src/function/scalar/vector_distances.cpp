@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "function/distance.h"
-#include "function/scalar/list_rows.h"
+#include "function/scalar/vector_arguments.h"
 
 namespace trawl {
 namespace {
@@ -12,57 +12,15 @@ bool is_float_list(const Type& type) {
   return type.is_list() && type.element().is_float();
 }
 
-// A column is never cast for the sake of a literal: the literal takes the column's precision.
-std::optional<Signature> resolve_distance(Arguments arguments) {
-  const bool has_column = std::ranges::any_of(arguments, [](const Argument& argument) {
-    return argument.constant == nullptr && is_float_list(argument.type);
-  });
-  Type element = has_column ? TypeId::Float32 : TypeId::Float64;
-  for (const Argument& argument : arguments) {
-    const Type& type = argument.type;
-    if (!is_untyped(type) &&
-        !(type.is_list() && (type.element().is_numeric() || is_untyped(type.element())))) {
-      return std::nullopt;
-    }
-    if (argument.constant == nullptr && is_float_list(type)) {
-      element = std::max(element.id(), type.element().id());
-    }
-  }
-  Signature signature{.result = TypeId::Float64};
-  for (const Argument& argument : arguments) {
-    const bool fits =
-        is_float_list(argument.type) && argument.type.element().physical() == element.physical();
-    signature.arguments.push_back(fits ? argument.type : Type::list(element));
-  }
-  return signature;
-}
-
 template <size_t count>
-std::optional<Signature> resolve_vectors(Arguments arguments) {
-  return arguments.size() == count ? resolve_distance(arguments) : std::nullopt;
+std::optional<Signature> resolve_exactly(Arguments arguments) {
+  return arguments.size() == count ? resolve_vectors(arguments) : std::nullopt;
 }
 
-template <class T>
-std::span<const T> vector_at(const Vector& lists, size_t row) {
-  const auto entry = value_at<ListEntry>(lists, row);
-  if (const Row null = find_null(lists.child(), entry); null != no_row) {
-    throw error(sqlstate::null_not_allowed, "element {} of a vector is NULL",
-                null - entry.offset + 1);
-  }
-  return {lists.child().values<T>() + entry.offset, entry.length};
-}
-
-// A stored vector may hold anything, but a query that does would rank nothing.
 template <class T>
 void check_query(const Vector& lists) {
-  if (!lists.is_constant()) {
-    return;
-  }
-  for (const T element : vector_at<T>(lists, 0)) {
-    if (!std::isfinite(element)) {
-      throw error(sqlstate::data_exception, "{} is not allowed in a query vector",
-                  std::isnan(element) ? "NaN" : "an infinite value");
-    }
+  if (lists.is_constant()) {
+    require_finite_query(vector_at<T>(lists, 0));
   }
 }
 
@@ -72,10 +30,7 @@ Vector measure_rows(Metric metric, Vectors arguments, size_t size) {
   output.for_each_row([&](size_t row) {
     const std::span<const T> left = vector_at<T>(arguments.front(), row);
     const std::span<const T> right = vector_at<T>(arguments.back(), row);
-    if (left.size() != right.size()) {
-      throw error(sqlstate::data_exception, "different vector dimensions {} and {}", left.size(),
-                  right.size());
-    }
+    require_same_dimensions(left.size(), right.size());
     const double result = distance(metric, left.data(), right.data(), left.size());
     if (!std::isfinite(result)) [[unlikely]] {
       std::ranges::for_each(arguments, check_query<T>);
@@ -98,10 +53,34 @@ Definition measuring(Metric metric, double (*finish)(double) = nullptr) {
     }
     return result;
   };
-  return {resolve_vectors<count>, stateless(kernel), may_fail};
+  return {resolve_exactly<count>, stateless(kernel), may_fail};
 }
 
 }  // namespace
+
+std::optional<Signature> resolve_vectors(Arguments arguments) {
+  const bool has_column = std::ranges::any_of(arguments, [](const Argument& argument) {
+    return argument.constant == nullptr && is_float_list(argument.type);
+  });
+  Type element = has_column ? TypeId::Float32 : TypeId::Float64;
+  for (const Argument& argument : arguments) {
+    const Type& type = argument.type;
+    if (!is_untyped(type) &&
+        !(type.is_list() && (type.element().is_numeric() || is_untyped(type.element())))) {
+      return std::nullopt;
+    }
+    if (argument.constant == nullptr && is_float_list(type)) {
+      element = std::max(element.id(), type.element().id());
+    }
+  }
+  Signature signature{.result = TypeId::Float64};
+  for (const Argument& argument : arguments) {
+    const bool fits =
+        is_float_list(argument.type) && argument.type.element().physical() == element.physical();
+    signature.arguments.push_back(fits ? argument.type : Type::list(element));
+  }
+  return signature;
+}
 
 void add_vector_distances(Library& library) {
   library.add({"<-> l2_distance", "vector <-> vector",

@@ -66,7 +66,8 @@ struct Above {
 Plan skip(const Plan& plan, Above above, IndexPlanner& planner) {
   if (const auto* scan = plan.as<plan::Scan>()) {
     const IndexedSource* source = indexed_source(*scan);
-    return source != nullptr ? skip_in_scan(*scan, *source, planner) : plan;
+    const bool skips = planner.settings_for(*scan).top_level == UncoveredRows::Skip;
+    return source != nullptr && skips ? skip_in_scan(*scan, *source, planner) : plan;
   }
   if ((depends_on_all_rows(plan) && above.has_join) ||
       (plan.is<plan::UnionAll>() && above.has_aggregate)) {

@@ -13,7 +13,16 @@ TableIndexesPtr IndexPlanner::find_table(const plan::Scan& scan) const {
 }
 
 const TableIndexes* IndexPlanner::table_of(const plan::Scan& scan) const {
-  return find_table(scan).get();
+  return settings_for(scan).use_index ? find_table(scan).get() : nullptr;
+}
+
+IndexSettings IndexPlanner::settings_for(const plan::Scan& scan) const {
+  const ScanOptions& options = scan.options;
+  const bool skips = options.fast_search.value_or(settings_.top_level == UncoveredRows::Skip);
+  return {options.use_index.value_or(settings_.use_index),
+          skips ? UncoveredRows::Skip : UncoveredRows::Search,
+          options.nprobes.value_or(settings_.nprobes),
+          options.refine_factor.value_or(settings_.refine_factor)};
 }
 
 void IndexPlanner::set_path(plan::Scan& scan, AccessPath path) {

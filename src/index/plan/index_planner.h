@@ -10,19 +10,36 @@
 
 namespace trawl::indexing {
 
+struct IndexSettings {
+  bool use_index = true;
+  // What a top-level, positive search does.
+  UncoveredRows top_level = UncoveredRows::Search;
+  size_t nprobes = 0;
+  size_t refine_factor = 0;
+};
+
 class IndexPlanner final : public IndexRules {
  public:
-  // `tables` and `context` outlive it. `top_level` is what a top-level, positive search does.
-  IndexPlanner(std::span<const TableIndexesPtr> tables, UncoveredRows top_level,
+  // `tables` and `context` outlive it.
+  IndexPlanner(std::span<const TableIndexesPtr> tables, IndexSettings settings,
                const QueryContext& context)
-      : tables_(tables), top_level_(top_level), context_(context) {}
+      : tables_(tables), settings_(settings), context_(context) {}
 
   Plan index_scores(const Plan& plan, IdAllocator& ids) override;
   Plan index_scan(const Plan& plan, IdAllocator& ids) override;
   Plan index_top_k(const Plan& plan, IdAllocator& ids) override;
+  Plan index_nearest(const Plan& plan, IdAllocator& ids) override;
+
+  // What index_scan does to one scan.
+  Plan choose_lookups(plan::Scan scan, IdAllocator& ids);
 
   const QueryContext& context() const { return context_; }
+  const IndexSettings& settings() const { return settings_; }
+  // With the scan's own options.
+  IndexSettings settings_for(const plan::Scan& scan) const;
   // Null if the scan's table has no index.
+  TableIndexesPtr find_table(const plan::Scan& scan) const;
+  // Null too if the scan may use none.
   const TableIndexes* table_of(const plan::Scan& scan) const;
   Lookups lookups(const TableIndexes& table) const { return {table, {}, context_}; }
 
@@ -36,10 +53,8 @@ class IndexPlanner final : public IndexRules {
   const std::vector<std::shared_ptr<const IndexedSource>>& sources() const { return sources_; }
 
  private:
-  TableIndexesPtr find_table(const plan::Scan& scan) const;
-
   std::span<const TableIndexesPtr> tables_;
-  UncoveredRows top_level_;
+  IndexSettings settings_;
   const QueryContext& context_;
   std::vector<std::shared_ptr<const IndexedSource>> sources_;
 };

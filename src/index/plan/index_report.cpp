@@ -5,11 +5,13 @@
 #include "base/error.h"
 #include "expr/print.h"
 #include "function/search/query_form.h"
+#include "index/plan/nearest_key.h"
 #include "index/plan/text_calls.h"
 
 namespace trawl::indexing {
 namespace {
 
+constexpr std::string_view use_index_is_off = "use_index is off";
 constexpr double low_coverage = 0.8;
 // So few rows are searched in no time, whatever their share.
 constexpr int64_t few_uncovered_rows = 1000;
@@ -40,6 +42,62 @@ std::string print_condition(const Expr& condition, const TableSource& source) {
   });
 }
 
+bool searches_below(const Plan& plan) {
+  return plan.is<plan::IndexSearch>() || std::ranges::any_of(plan.inputs(), searches_below);
+}
+
+// Null unless the node is an IndexSearch.
+const IndexedSource* searched_source(const Plan& node) {
+  const auto* search = node.as<plan::IndexSearch>();
+  return search != nullptr ? dynamic_cast<const IndexedSource*>(search->source.get()) : nullptr;
+}
+
+void explain_nearest(const NearestPath& path, const IndexedSource& source, Details& details) {
+  const NearestGoal& goal = path.goal;
+  details.emplace_back("nearest",
+                       fmt::format("{}{} by {}, approximate", goal.count,
+                                   goal.ties == TiedRows::KeepAll ? " and ties" : "",
+                                   source.table()->indexes()[path.index]->column().name));
+  if (goal.nprobes > 0) {
+    details.emplace_back("nprobes", std::to_string(goal.nprobes));
+  }
+  if (goal.refine_factor > 0) {
+    details.emplace_back("refine_factor", std::to_string(goal.refine_factor));
+  }
+  if (path.uncovered == UncoveredRows::Skip) {
+    details.emplace_back("fast_search", "skips uncovered rows");
+  }
+}
+
+// Empty unless the node ranks a column that has a vector index, and does not use it.
+std::string why_not_nearest(const Plan& node, const IndexPlanner& planner,
+                            std::string_view why_off) {
+  std::optional<NearestKey> key;
+  const auto* join = node.as<plan::NearestJoin>();
+  if (join != nullptr) {
+    key = trace_nearest_key(node.input(1), {join->distance.value, join->direction},
+                            node.input(0).column_set());
+  } else if (const auto* top_k = node.as<plan::TopK>()) {
+    key = trace_nearest_key(node.input(), top_k->keys[0], {});
+  } else if (const auto* sort = node.as<plan::Sort>()) {
+    key = trace_nearest_key(node.input(), sort->keys[0], {});
+  }
+  const plan::Scan* scan = key ? key->scan.as<plan::Scan>() : nullptr;
+  const TableIndexesPtr table = scan != nullptr ? planner.find_table(*scan) : nullptr;
+  if (!key || table == nullptr || path_of(*scan).nearest || searches_below(node)) {
+    return "";
+  }
+  if (!find_vector_index(*table, *key)) {
+    return why_no_vector_index(*table, *key);
+  }
+  if (planner.table_of(*scan) == nullptr || !why_off.empty()) {
+    return std::string(why_off.empty() ? use_index_is_off : why_off);
+  }
+  return join != nullptr && !join->conditions.empty()
+             ? "a condition depends on the query"
+             : fmt::format("it needs a LIMIT of at most {}, and nothing volatile", most_top_rows);
+}
+
 void explain_path(const IndexedSource& source, const QueryContext& context, Details& details) {
   const AccessPath& path = source.path();
   if (!path.conditions.empty()) {
@@ -48,6 +106,9 @@ void explain_path(const IndexedSource& source, const QueryContext& context, Deta
   if (path.top) {
     const bool keeps_ties = path.top->ties == Ties::KeepAll;
     details.emplace_back("top", std::to_string(path.top->count) + (keeps_ties ? " and ties" : ""));
+  }
+  if (path.nearest) {
+    explain_nearest(*path.nearest, source, details);
   }
   for (const ColumnIndex* index : source.used_indexes(context)) {
     details.emplace_back("index", fmt::format("{} ({}) covers {}", index->definition().name,
@@ -114,8 +175,18 @@ Details explain_indexes(const Plan& node, const IndexPlanner& planner, std::stri
       details.push_back(line);
     }
   };
+  if (const IndexedSource* source = searched_source(node)) {
+    explain_path(*source, planner.context(), details);
+  }
+  if (const std::string reason = why_not_nearest(node, planner, why_off); !reason.empty()) {
+    add_reason(reason);
+  }
   const auto* scan = node.as<plan::Scan>();
-  const TableIndexes* table = scan != nullptr ? planner.table_of(*scan) : nullptr;
+  const TableIndexes* table = scan != nullptr ? planner.find_table(*scan).get() : nullptr;
+  if (why_off.empty() &&
+      !(scan != nullptr ? planner.settings_for(*scan) : planner.settings()).use_index) {
+    why_off = use_index_is_off;
+  }
   if (table != nullptr) {
     if (const IndexedSource* source = indexed_source(*scan)) {
       explain_path(*source, planner.context(), details);
@@ -142,14 +213,17 @@ void warn_about_indexes(const Plan& plan, const IndexPlanner& planner, Warnings&
   for (const Plan& input : plan.inputs()) {
     warn_about_indexes(input, planner, warnings);
   }
+  const auto warn = [&](const ColumnIndex* index) {
+    warn_about(*index, warnings, planner.context());
+  };
+  if (const IndexedSource* source = searched_source(plan)) {
+    std::ranges::for_each(source->used_indexes(planner.context()), warn);
+  }
   const auto* scan = plan.as<plan::Scan>();
   const TableIndexes* table = scan != nullptr ? planner.table_of(*scan) : nullptr;
   if (table == nullptr) {
     return;
   }
-  const auto warn = [&](const ColumnIndex* index) {
-    warn_about(*index, warnings, planner.context());
-  };
   if (const IndexedSource* source = indexed_source(*scan)) {
     std::ranges::for_each(source->used_indexes(planner.context()), warn);
   }

@@ -90,8 +90,9 @@ class AccessChooser {
   AccessPath take_conditions(plan::Scan& scan, const TableIndexes& table) const {
     Lookups lookups = planner_.lookups(table);
     std::vector<LookupCandidate> candidates = find_candidates(scan, lookups);
-    const size_t worthwhile = count_worthwhile(candidates, planner_.context());
     AccessPath path = path_of(scan);
+    const size_t worthwhile = count_worthwhile(
+        candidates, path.nearest ? FoundRows::Masked : FoundRows::Fetched, planner_.context());
     bool searches = false;
     for (const LookupCandidate& candidate : candidates) {
       for_each_search(candidate.condition, [&](const Expr& predicate) {
@@ -137,7 +138,11 @@ Plan IndexPlanner::index_scan(const Plan& plan, IdAllocator& ids) {
                         }
                         return columns.bring_up(part, SearchColumn::Kind::Match, inputs);
                       });
-  return top_level_ == UncoveredRows::Skip ? skip_uncovered_rows(result, *this) : result;
+  return sources_.empty() ? result : skip_uncovered_rows(result, *this);
+}
+
+Plan IndexPlanner::choose_lookups(plan::Scan scan, IdAllocator& ids) {
+  return AccessChooser(*this, ids).choose(Plan(std::move(scan)), /*is_joined=*/false);
 }
 
 }  // namespace trawl::indexing

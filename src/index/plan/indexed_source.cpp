@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "index/plan/text_calls.h"
-
 #include "base/error.h"
 #include "base/names.h"
 #include "index/plan/lookup_cost.h"
+#include "index/plan/text_calls.h"
+#include "index/read/nearest_rows.h"
+#include "index/read/neighbors.h"
 #include "plan/key_list_filter.h"
 
 namespace trawl::indexing {
@@ -21,6 +22,18 @@ std::string unused_name(const Schema& schema, std::string name) {
     name.insert(0, "_");
   }
   return name;
+}
+
+RowBitmap live_among(std::span<const Value> addresses, const TableIndexes& table,
+                     const QueryContext& context) {
+  const RowBitmap& live = table.live_rows(context);
+  RowBitmap rows(context.memory);
+  for (const Value& address : addresses) {
+    if (const auto row = address.as<int64_t>(); row >= 0 && live.contains(row)) {
+      rows.add(row);
+    }
+  }
+  return rows;
 }
 
 }  // namespace
@@ -65,6 +78,9 @@ std::shared_ptr<const IndexedSource> IndexedSource::with_expressions(
     search.predicate = rewrite(search.predicate);
   }
   std::ranges::transform(path.conditions, path.conditions.begin(), rewrite);
+  if (path.nearest && path.nearest->query) {
+    path.nearest->query = rewrite(*path.nearest->query);
+  }
   return std::make_shared<IndexedSource>(table_, std::move(path));
 }
 
@@ -76,6 +92,9 @@ std::vector<const ColumnIndex*> IndexedSource::used_indexes(const QueryContext& 
       used.push_back(index);
     }
   };
+  if (path_.nearest) {
+    add(table_->indexes()[path_.nearest->index].get());
+  }
   // Each execution asks, so no query is analyzed for this.
   for (const Search& search : path_.searches) {
     for (const Expr& text : texts_of(search.predicate)) {
@@ -118,6 +137,9 @@ std::unique_ptr<BatchSource> IndexedSource::scan(ScanRequest request,
   if (const auto& top = path_.top) {
     read.top = {lookups.search(path_.searches[top->search].predicate), top->count, top->ties};
   }
+  if (path_.nearest) {
+    return scan_nearest_rows(*table_, std::move(read), *path_.nearest, context);
+  }
   look_up_join_keys(read, lookups, context);
   return read.lookups.empty() && read.search_columns.empty()
              ? stored().scan(std::move(read.request), context)
@@ -131,6 +153,10 @@ void IndexedSource::look_up_join_keys(IndexedRead& read, Lookups& lookups,
     const auto* list = dynamic_cast<const KeyListFilter*>(filter.filter.get());
     const size_t field =
         std::ranges::find(read.request.columns, filter.column, &ScanRequest::Column::id)->field;
+    if (list != nullptr && field == table_->offset_field() && !list->listed_keys().empty()) {
+      read.lookups.push_back(make_lookup(live_among(list->listed_keys(), *table_, context)));
+      continue;
+    }
     const auto is_on_field = [&](const auto& index) { return index->definition().field == field; };
     if (list == nullptr || std::ranges::none_of(table_->indexes(), is_on_field)) {
       continue;
@@ -144,12 +170,34 @@ void IndexedSource::look_up_join_keys(IndexedRead& read, Lookups& lookups,
       candidates.push_back({condition, lookup, lookups.selectivity(*lookup)});
     }
   }
-  candidates.resize(count_worthwhile(candidates, context));
+  candidates.resize(count_worthwhile(candidates, FoundRows::Fetched, context));
   std::ranges::transform(candidates, std::back_inserter(read.lookups), &LookupCandidate::lookup);
 }
 
+bool IndexedSource::takes_query(const Type& type) const {
+  const auto is_query = [&](const Expr& argument) {
+    return argument == make_column(query_column(*table_), type);
+  };
+  return path_.nearest && std::ranges::any_of(path_.nearest->distance.arguments(), is_query);
+}
+
+Neighbors IndexedSource::find_neighbors(const Vector& queries,
+                                        std::optional<std::span<const int64_t>> allowed,
+                                        const QueryContext& context) const {
+  if (!path_.nearest) {
+    internal_error("an index search has no path");
+  }
+  RowBitmap rows(context.memory);
+  for (const int64_t address : allowed.value_or(std::span<const int64_t>())) {
+    rows.add(address);
+  }
+  return indexing::find_neighbors(*table_, *path_.nearest, queries, allowed ? &rows : nullptr,
+                                  context);
+}
+
 std::optional<size_t> IndexedSource::address_field() const {
-  return path_.top ? std::nullopt : stored().address_field();
+  return path_.top || (path_.nearest && path_.nearest->query) ? std::nullopt
+                                                              : stored().address_field();
 }
 
 std::unique_ptr<RowFetcher> IndexedSource::open_fetcher(std::span<const size_t> fields,

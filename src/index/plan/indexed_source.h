@@ -12,6 +12,8 @@
 #include "expr/rewrite.h"
 #include "index/plan/lookups.h"
 #include "index/read/indexed_scan.h"
+#include "index/vector/nearest_search.h"
+#include "plan/nearest_source.h"
 #include "plan/selective_source.h"
 
 namespace trawl::indexing {
@@ -31,13 +33,14 @@ struct AccessPath {
   std::vector<Expr> conditions;
   double selectivity = 1;
   std::optional<Top> top;
+  std::optional<NearestPath> nearest;
 
   // Its number, after adding it if it is new.
   size_t add_search(const Expr& predicate);
   bool operator==(const AccessPath&) const = default;
 };
 
-class IndexedSource final : public TableSource, public SelectiveSource {
+class IndexedSource final : public TableSource, public SelectiveSource, public NearestSource {
  public:
   struct SearchField {
     size_t search = 0;
@@ -61,6 +64,11 @@ class IndexedSource final : public TableSource, public SelectiveSource {
   std::vector<const ColumnIndex*> used_indexes(const QueryContext& context) const;
 
   double selectivity() const override { return path_.selectivity; }
+
+  bool takes_query(const Type& type) const override;
+  uint64_t neighbor_count() const override { return path_.nearest ? path_.nearest->goal.count : 0; }
+  Neighbors find_neighbors(const Vector& queries, std::optional<std::span<const int64_t>> allowed,
+                           const QueryContext& context) const override;
 
   std::string describe() const override { return stored().describe(); }
   const Schema& schema() const override { return schema_; }

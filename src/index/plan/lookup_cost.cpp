@@ -26,7 +26,8 @@ double scan_cost(const ColumnIndex& index) {
 
 }  // namespace
 
-size_t count_worthwhile(std::span<LookupCandidate> candidates, const QueryContext& context) {
+size_t count_worthwhile(std::span<LookupCandidate> candidates, FoundRows found,
+                        const QueryContext& context) {
   std::ranges::stable_sort(candidates, {}, &LookupCandidate::selectivity);
   size_t best_count = 0;
   double best_saving = 0;
@@ -40,7 +41,8 @@ size_t count_worthwhile(std::span<LookupCandidate> candidates, const QueryContex
     }
     spared -= found_row_cost * candidate.selectivity;
     selectivity *= candidate.selectivity;
-    const double saving = spared - (fetched_row_cost * selectivity);
+    const double saving =
+        spared - (found == FoundRows::Fetched ? fetched_row_cost * selectivity : 0);
     if (saving > best_saving) {
       best_saving = saving;
       best_count = i + 1;

@@ -15,7 +15,13 @@ struct LookupCandidate {
   double selectivity = 1;
 };
 
+enum class FoundRows : uint8_t {
+  Fetched,
+  Masked,  // they only tell a search which rows it may find
+};
+
 // Puts the most selective first, and returns how many of them are worth using: perhaps none.
-size_t count_worthwhile(std::span<LookupCandidate> candidates, const QueryContext& context);
+size_t count_worthwhile(std::span<LookupCandidate> candidates, FoundRows found,
+                        const QueryContext& context);
 
 }  // namespace trawl::indexing

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/read/row_sets.h"
 #include "index/read/row_sources.h"
 #include "index/read/top_rows.h"
 
@@ -38,6 +39,18 @@ std::unique_ptr<BatchSource> scan_with_indexes(const TableIndexes& table, Indexe
   return !stops_early && is_worth_scanning(completion, *rows, table.row_end(context))
              ? scan_rows(std::move(completion), std::move(rows), limit, context)
              : fetch_rows(std::move(completion), std::move(*rows), limit, context);
+}
+
+RowBitmap passing_rows(const TableIndexes& table, IndexedRead read, const QueryContext& context) {
+  std::vector<ScanRequest::Column>& columns = read.request.columns;
+  uint32_t unused = 0;
+  for (const ScanRequest::Column& column : columns) {
+    unused = std::max(unused, static_cast<uint32_t>(column.id) + 1);
+  }
+  columns.insert(columns.begin(), {ColumnId{unused}, table.offset_field()});
+  read.request.output_count = 1;
+  read.request.limit.reset();
+  return collect_rows(*scan_with_indexes(table, std::move(read), context), context.memory, context);
 }
 
 }  // namespace trawl::indexing

@@ -46,4 +46,7 @@ struct IndexedRead {
 std::unique_ptr<BatchSource> scan_with_indexes(const TableIndexes& table, IndexedRead read,
                                                const QueryContext& context);
 
+// The rows that such a scan gives.
+RowBitmap passing_rows(const TableIndexes& table, IndexedRead read, const QueryContext& context);
+
 }  // namespace trawl::indexing

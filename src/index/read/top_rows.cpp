@@ -6,46 +6,13 @@
 
 #include <algorithm>
 
+#include "index/read/ready_rows.h"
 #include "index/read/row_completer.h"
-#include "index/read/row_sets.h"
 
 namespace trawl::indexing {
 namespace {
 
 constexpr size_t trial_factor = 8;
-
-// At most one morsel of one batch.
-class ReadyRows final : public BatchSource {
- public:
-  ReadyRows(Batch rows, Details details) : rows_(std::move(rows)), details_(std::move(details)) {}
-
-  size_t max_cursors() const override { return 1; }
-  std::unique_ptr<BatchCursor> open_cursor() override {
-    return std::make_unique<Cursor>(std::exchange(rows_, {}));
-  }
-  Details details() const override { return details_; }
-
- private:
-  class Cursor final : public BatchCursor {
-   public:
-    explicit Cursor(Batch rows) : rows_(std::move(rows)) {}
-
-    std::optional<size_t> next_morsel() override {
-      const bool is_first = !std::exchange(is_claimed_, true);
-      return is_first && rows_.size > 0 ? std::optional<size_t>(0) : std::nullopt;
-    }
-    std::optional<Batch> next_batch() override {
-      return rows_.size > 0 ? std::optional(std::exchange(rows_, {})) : std::nullopt;
-    }
-
-   private:
-    Batch rows_;
-    bool is_claimed_ = false;
-  };
-
-  Batch rows_;
-  Details details_;
-};
 
 PartialRows rows_of(std::vector<Hit> hits, const TextSearch& search, const Completion& completion) {
   std::ranges::sort(hits, {}, &Hit::row);
@@ -57,18 +24,6 @@ PartialRows rows_of(std::vector<Hit> hits, const TextSearch& search, const Compl
     rows.columns.push_back(column.search.get() == &search ? std::optional(scores) : std::nullopt);
   }
   return rows;
-}
-
-RowBitmap passing_rows(const TableIndexes& table, IndexedRead read, const QueryContext& context) {
-  std::vector<ScanRequest::Column>& columns = read.request.columns;
-  uint32_t unused = 0;
-  for (const ScanRequest::Column& column : columns) {
-    unused = std::max(unused, static_cast<uint32_t>(column.id) + 1);
-  }
-  columns.insert(columns.begin(), {ColumnId{unused}, table.offset_field()});
-  read.request.output_count = 1;
-  read.request.limit.reset();
-  return collect_rows(*scan_with_indexes(table, std::move(read), context), context.memory, context);
 }
 
 }  // namespace
@@ -98,7 +53,7 @@ std::unique_ptr<BatchSource> scan_top_rows(const TableIndexes& table, IndexedRea
   }
   Batch batch = rows.size() > 0 ? completer.output(std::move(rows)) : Batch();
   details.emplace_back("rows fetched", std::to_string(completer.rows_fetched()));
-  return std::make_unique<ReadyRows>(std::move(batch), std::move(details));
+  return make_ready_rows(std::move(batch), std::move(details));
 }
 
 }  // namespace trawl::indexing

@@ -19,7 +19,6 @@ struct Hit {
 };
 
 // With Skip, uncovered rows match nothing and count in no statistic.
-enum class UncoveredRows : uint8_t { Search, Skip };
 enum class Ties : uint8_t { ByAddress, KeepAll };
 
 class TextSearch : public Lookup {

@@ -58,11 +58,13 @@ std::vector<Assignment> variants_of(const Plan& left, const ColumnSet& outer, Id
 
 class DomainPusher {
  public:
-  // `domain` outputs the distinct values of `outer_columns`, in that order.
-  DomainPusher(Plan domain, std::vector<Column> outer_columns, const ColumnSet& outer,
-               IdAllocator& ids)
+  // `domain` outputs values of `outer_columns`, in that order, which differ in the first
+  // `key_count`.
+  DomainPusher(Plan domain, std::vector<Column> outer_columns, size_t key_count,
+               const ColumnSet& outer, IdAllocator& ids)
       : domain_(std::move(domain)),
         outer_columns_(std::move(outer_columns)),
+        key_count_(key_count),
         outer_(outer),
         ids_(ids) {}
 
@@ -85,6 +87,10 @@ class DomainPusher {
     return node_is_correlated(plan, outer_) ||
            std::ranges::any_of(plan.inputs(),
                                [&](const Plan& input) { return depends_on_domain(input); });
+  }
+
+  std::span<const Column> keys_of(std::span<const Column> domain) const {
+    return domain.first(key_count_);
   }
 
   PerDomain new_domain() {
@@ -133,10 +139,6 @@ class DomainPusher {
     internal_error("searches are planned after decorrelation");
   }
 
-  static PerDomain through(const Plan& /*plan*/, const plan::NearestJoin& /*join*/) {
-    internal_error("a correlated nearest join");
-  }
-
   static PerDomain through(const Plan& /*plan*/, const plan::Hints& /*hints*/) {
     internal_error("hints are listed inside a subquery");
   }
@@ -161,7 +163,7 @@ class DomainPusher {
 
   PerDomain through(const Plan& plan, plan::Window window) {
     PerDomain input = push(plan.input());
-    for (const Column& column : input.domain) {
+    for (const Column& column : keys_of(input.domain)) {
       window.partition.push_back(column.reference());
     }
     return bind_over(std::move(window), std::move(input));
@@ -200,7 +202,7 @@ class DomainPusher {
     }
     PerDomain all = new_domain();
     plan::Join join{.kind = JoinKind::Left};
-    equate(all.domain, keys, join.conditions);
+    equate(keys_of(all.domain), keys, join.conditions);
     const Plan groups = bind(std::move(aggregate), {input.plan}, input.domain);
     all.plan = make_extension(Plan(std::move(join), {all.plan, groups}), std::move(results));
     return all;
@@ -218,7 +220,7 @@ class DomainPusher {
     const PerDomain right = in_right ? push(plan.input(1)) : PerDomain{plan.input(1)};
     join.conditions = tie_to_guards(join.conditions, outer_);
     if (in_left && in_right) {
-      equate(left.domain, right.domain, join.conditions);
+      equate(keys_of(left.domain), right.domain, join.conditions);
     }
     const JoinKind kind = join.kind;
     const bool from_left =
@@ -235,6 +237,16 @@ class DomainPusher {
           {merged[i], make_coalesce({left.domain[i].reference(), right.domain[i].reference()})});
     }
     return {make_extension(joined, std::move(either)), merged};
+  }
+
+  PerDomain through(const Plan& plan, plan::NearestJoin join) {
+    const PerDomain queries = push(plan.input(0));
+    PerDomain candidates{plan.input(1)};
+    if (depends_on_domain(candidates.plan)) {
+      candidates = push(plan.input(1));
+      equate(keys_of(queries.domain), candidates.domain, join.conditions);
+    }
+    return {bind(std::move(join), {queries.plan, candidates.plan}, queries.domain), queries.domain};
   }
 
   PerDomain through(const Plan& plan, plan::UnionAll union_all) {
@@ -273,14 +285,26 @@ class DomainPusher {
 
   Plan domain_;
   std::vector<Column> outer_columns_;
+  size_t key_count_;
   const ColumnSet& outer_;
   IdAllocator& ids_;
   // The domain columns that were added to correlated definitions.
   std::map<SharedId, std::vector<Column>> shared_domains_;
 };
 
+bool has_nearest_join(const Plan& plan, const ColumnSet& outer) {
+  return (plan.is<plan::NearestJoin>() && is_correlated(plan, outer)) ||
+         std::ranges::any_of(plan.inputs(),
+                             [&](const Plan& input) { return has_nearest_join(input, outer); });
+}
+
+enum class DomainKey : uint8_t {
+  AllColumns,
+  FirstColumn,  // of `left`, which numbers its rows
+};
+
 Plan join_on_domain(plan::Join join, const Plan& left, const Plan& right, const ColumnSet& outer,
-                    IdAllocator& ids) {
+                    DomainKey key, IdAllocator& ids) {
   const SharedId id = ids.make_shared_id();
   const Plan definition = copy_with_new_ids(left, ids);
   plan::SharedScan scan{id};
@@ -304,10 +328,14 @@ Plan join_on_domain(plan::Join join, const Plan& left, const Plan& right, const 
     }
     guards.push_back(condition);
   }
-  Plan domain(std::move(distinct), {make_filter(outer_rows, std::move(guards))});
+  const bool is_numbered = key == DomainKey::FirstColumn;
+  const size_t key_count = is_numbered ? 1 : outer_columns.size();
+  Plan domain(is_numbered ? plan::Node(plan::Project{distinct.groups}) : plan::Node(distinct),
+              {make_filter(outer_rows, std::move(guards))});
 
-  const PerDomain subquery = DomainPusher(std::move(domain), outer_columns, outer, ids).push(right);
-  equate(outer_columns, subquery.domain, join.conditions);
+  const PerDomain subquery =
+      DomainPusher(std::move(domain), outer_columns, key_count, outer, ids).push(right);
+  equate(std::span(outer_columns).first(key_count), subquery.domain, join.conditions);
   return Plan(plan::With{id}, {definition, Plan(std::move(join), {outer_rows, subquery.plan})});
 }
 
@@ -315,13 +343,21 @@ Plan join_on_domain(plan::Join join, const Plan& left, const Plan& right, const 
 
 Plan join_through_domain(plan::Join join, const Plan& left, const Plan& right,
                          const ColumnSet& outer, IdAllocator& ids) {
-  const std::vector<Assignment> variants = variants_of(left, outer, ids);
   ColumnSet domain = outer;
+  if (has_nearest_join(right, outer)) {
+    const Column number = ids.make_column(TypeId::Int64, "query");
+    std::vector<Column> columns = left.columns();
+    columns.insert(columns.begin(), number);
+    domain.insert(number.id);
+    const Plan numbered = make_selection(Plan(plan::Window{.calls = {{number}}}, {left}), columns);
+    return join_on_domain(std::move(join), numbered, right, domain, DomainKey::FirstColumn, ids);
+  }
+  const std::vector<Assignment> variants = variants_of(left, outer, ids);
   for (const Assignment& variant : variants) {
     domain.insert(variant.column.id);
   }
   const Plan extended = variants.empty() ? left : make_extension(left, variants);
-  return join_on_domain(std::move(join), extended, right, domain, ids);
+  return join_on_domain(std::move(join), extended, right, domain, DomainKey::AllColumns, ids);
 }
 
 }  // namespace trawl

@@ -8,6 +8,9 @@
 //       Filter t.k < o.k                Aggregate max(t.y) by d.k   (and a row for empty groups)
 //         t                               Filter t.k < d.k
 //                                           Join D, t               (D := Distinct k of shared)
+//
+// Query vectors seldom repeat and are slow to compare. So for a nearest join the outer rows are
+// numbered instead, and the number alone is the key.
 
 #pragma once
 

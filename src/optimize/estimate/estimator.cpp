@@ -6,6 +6,7 @@
 #include "optimize/patterns.h"
 #include "plan/join_kind.h"
 #include "plan/join_strategy.h"
+#include "plan/nearest_source.h"
 #include "plan/selective_source.h"
 
 namespace trawl {
@@ -188,7 +189,14 @@ double Estimator::compute_rows(const Plan& plan) {
     }
     return total;
   }
+  if (const auto* search = plan.as<plan::IndexSearch>()) {
+    const auto& source = dynamic_cast<const NearestSource&>(*search->source);
+    return rows(plan.input(0)) * static_cast<double>(source.neighbor_count());
+  }
   const double input_rows = rows(plan.inputs().back());
+  if (const auto* nearest = plan.as<plan::NearestJoin>()) {
+    return rows(plan.input(0)) * limited(input_rows, nearest->count, 0);
+  }
   if (const auto* filter = plan.as<plan::Filter>()) {
     return input_rows * selectivity(filter->conjuncts, inputs_of(plan));
   }

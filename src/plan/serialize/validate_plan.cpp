@@ -156,7 +156,7 @@ void validate_node(const plan::IndexSearch& node) {
   const auto* source = dynamic_cast<const NearestSource*>(node.source.get());
   require(source != nullptr && source->takes_query(node.query.type()),
           "a search has no index for its query");
-  require(node.address.field == node.source->address_field() &&
+  require(node.address.column.type.id() == TypeId::Int64 &&
               (!node.allowed || node.allowed->type().id() == TypeId::Int64) &&
               node.distance.type.id() == TypeId::Float64,
           "a search's columns have the wrong types");

@@ -8,6 +8,9 @@
 namespace trawl {
 namespace {
 
+// With more keys than this, a file's Bloom filter lets one through by chance too often.
+constexpr size_t most_tested_keys = 64;
+
 bool may_contain_any(size_t column, std::span<const Value> values,
                      const MembershipFilter::MayContain& may_contain) {
   return std::ranges::any_of(
@@ -24,7 +27,8 @@ MembershipFilter::MembershipFilter(const ScanRequest& request) : request_(reques
   }
   for (const ScanRequest::ColumnFilter& test : request.runtime_filters) {
     const auto* list = dynamic_cast<const KeyListFilter*>(test.filter.get());
-    if (list != nullptr && !list->listed_keys().empty()) {
+    if (list != nullptr && !list->listed_keys().empty() &&
+        list->listed_keys().size() <= most_tested_keys) {
       key_lists_.push_back({position_of(request, test.column), list->listed_keys()});
     }
   }

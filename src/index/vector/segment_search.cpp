@@ -1,0 +1,313 @@
+// Scans lists, nearest first, and measures a vector exactly unless its code says that it is most
+// likely too far. Those whose estimate would get in are measured at once, which lowers the limit;
+// the doubtful ones wait until the end, when the limit is lowest.
+//
+// It stops when it has scanned as much as the segment's reach calls for, and the last lists brought
+// nothing. A filter that keeps a share s of the rows makes the nearest k of them as hard to find as
+// the nearest k / s of all. Where that is harder than measuring all that pass, it does that.
+
+#include "index/vector/segment_search.h"
+
+#include <algorithm>
+
+#include "index/vector/list_order.h"
+
+namespace trawl::indexing {
+namespace {
+
+// In standard deviations of an estimate. The second holds while a range has yet to yield enough
+// rows, where a miss would shorten the result.
+constexpr float confidence = 1.9F;
+constexpr float certainty = 6;
+// A search goes on until it has scanned this many times what it had at its last find.
+constexpr double patience = 1.5;
+// In exact distances: what any search of lists costs, and what each list adds.
+constexpr double search_cost = 100;
+constexpr double list_cost = 2;
+constexpr double code_cost = 1.0 / 48;
+constexpr size_t vectors_ahead = 2;
+
+class Reranker {
+ public:
+  Reranker(const VectorSegment& segment, const VectorView& query, NearestHits& hits,
+           SearchWork& work)
+      : segment_(segment), query_(query), hits_(hits), work_(work) {}
+
+  // Whether candidate `i` got in. It has the next ones fetched meanwhile.
+  template <class Candidate>
+  bool measure(std::span<const Candidate> candidates, size_t i) {
+    for (size_t next = i == 0 ? 0 : i + vectors_ahead;
+         next <= i + vectors_ahead && next < candidates.size(); ++next) {
+      prefetch(segment_.vector_bytes(candidates[next].slot));
+    }
+    ++work_.distances;
+    const Slot slot = candidates[i].slot;
+    return hits_.offer({segment_.distance_to(slot, query_), candidates[i].row, &segment_, slot});
+  }
+
+ private:
+  const VectorSegment& segment_;
+  const VectorView& query_;
+  NearestHits& hits_;
+  SearchWork& work_;
+};
+
+void measure_all(const SegmentRows& rows, Reranker reranker, const QueryContext& context) {
+  struct Candidate {
+    int64_t row;
+    Slot slot;
+  };
+  std::vector<Candidate> candidates;
+  candidates.reserve(rows.count());
+  for (const auto [row, entry] : rows.list()) {
+    for (const Slot slot : rows.segment().slots_of(entry)) {
+      candidates.push_back({row, slot});
+    }
+  }
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (i % 4096 == 0) {
+      context.cancellation->check();
+    }
+    reranker.measure<Candidate>(candidates, i);
+  }
+}
+
+class ListSearch {
+ public:
+  ListSearch(const SegmentRows& rows, const WorkingQuery& query, const CodeScanner& scanner,
+             const NearestGoal& goal, NearestHits& hits, Reranker reranker, SearchWork& work)
+      : rows_(rows),
+        segment_(rows.segment()),
+        query_(query),
+        scanner_(scanner),
+        goal_(goal),
+        hits_(hits),
+        reranker_(reranker),
+        work_(work),
+        // No number of candidates is sure to hold enough rows of a range.
+        refined_(hits.is_bounded() ? 0 : goal.count * goal.refine_factor) {
+    update_limit();
+  }
+
+  void run(ListOrder order, double reach, const QueryContext& context) {
+    size_t probed = 0;
+    const auto wants_more = [&] {
+      if (!hits_.is_full() && (refined_ == 0 || doubtful_.size() < refined_)) {
+        return true;
+      }
+      if (goal_.nprobes > 0) {
+        return probed < goal_.nprobes;
+      }
+      return scanned_ < std::max(reach, patience * scanned_at_last_find_) ||
+             (refused_ > 0 && scanned_ < reach_under_filter());
+    };
+    while (const std::optional<CostedList> list = order.next()) {
+      scan(*list);
+      if (++probed % 64 == 0) {
+        context.cancellation->check();
+      }
+      if (!wants_more()) {
+        settle_doubtful();
+        if (!wants_more()) {
+          break;
+        }
+      }
+    }
+    settle_doubtful();
+    work_.lists += static_cast<int64_t>(probed);
+    work_.codes += scanned_;
+  }
+
+ private:
+  struct Candidate {
+    float estimate;
+    float deviation;
+    Slot slot;
+    // Until the end of its list.
+    uint32_t scanned;
+    int64_t row;
+  };
+
+  // A filter may keep fewer of the rows around the query than of all.
+  double reach_under_filter() const {
+    const double tested_for_each = 1 + (static_cast<double>(refused_) / std::max(passed_, 1U));
+    return vectors_to_scan(segment_.reach(), static_cast<double>(goal_.count) * tested_for_each);
+  }
+
+  float margin() const {
+    if (refined_ > 0) {
+      return 0;
+    }
+    return hits_.is_full() ? confidence : certainty;
+  }
+
+  void update_limit() {
+    constexpr float rounding = 1e-5F;
+    limit_ = refined_ > 0 ? INFINITY : query_.cost_at(hits_.limit());
+    limit_ += rounding * (1 + std::abs(limit_));
+  }
+
+  void scan(const CostedList& list) {
+    const Slot first = segment_.list_start(list.list);
+    const Slot end = segment_.list_start(list.list + 1);
+    const size_t dimensions = segment_.rotation().size();
+    const size_t block = first / block_codes;
+    const size_t block_count = blocks_for(end) - block;
+    const bool is_dot = segment_.space().cost() == CodedCost::NegativeDot;
+    const float deviation = scanner_.deviation(is_dot ? query_.squared_length() : list.cost);
+    const float shift = margin() * deviation;
+    bounds_.resize(block_count * block_codes);
+    places_.resize(end - first);
+    scanner_.estimate(segment_.codes() + (block * block_bytes(dimensions)), block_count, shift,
+                      bounds_.data());
+    const std::span<const float> bounds(&bounds_[first % block_codes], end - first);
+    const size_t count = select_between(bounds, -INFINITY, limit_ - list.cost, places_.data());
+    scanned_ += end - first;
+
+    const float floor = hits_.is_bounded() ? query_.cost_at(hits_.floor()) : -INFINITY;
+    for (const uint32_t place : places_.first(count)) {
+      const Slot slot = first + place;
+      const int64_t row = rows_.row_of(slot);
+      ++(row >= 0 ? passed_ : refused_);
+      if (row >= 0) {
+        const float weight = weight_of(segment_.codes(), dimensions, slot);
+        const Candidate candidate{list.cost + bounds[place] + (weight * shift), weight * deviation,
+                                  slot, scanned_, row};
+        if (candidate.estimate + (certainty * candidate.deviation) + 1e-3F >= floor) {
+          (refined_ == 0 && candidate.estimate <= limit_ ? likely_ : doubtful_)
+              .push_back(candidate);
+        }
+      }
+    }
+    settle_likely();
+    if (refined_ > 0 && doubtful_.size() >= 2 * refined_) {
+      keep_best_estimates();
+    }
+  }
+
+  void measure(std::span<const Candidate> candidates, size_t i) {
+    if (reranker_.measure(candidates, i)) {
+      scanned_at_last_find_ = std::max(scanned_at_last_find_, candidates[i].scanned);
+      update_limit();
+    }
+  }
+
+  void settle_likely() {
+    std::span<Candidate> rest = likely_;
+    while (!rest.empty()) {
+      // Few are needed before the limit rules out the others.
+      const size_t count = std::min(rest.size(), goal_.count);
+      std::ranges::partial_sort(rest, rest.begin() + static_cast<ptrdiff_t>(count), {},
+                                &Candidate::estimate);
+      size_t done = 0;
+      for (; done < count && rest[done].estimate <= limit_; ++done) {
+        measure(rest.first(count), done);
+      }
+      // Duplicates have one estimate, and must fare alike.
+      const float last = done > 0 ? rest[done - 1].estimate : -INFINITY;
+      rest = rest.subspan(done);
+      const auto others = std::ranges::partition(rest, [&](const Candidate& candidate) {
+        return candidate.estimate <= limit_ || candidate.estimate == last;
+      });
+      std::ranges::copy_if(others, std::back_inserter(doubtful_),
+                           [&](const Candidate& candidate) { return may_get_in(candidate); });
+      rest = rest.first(rest.size() - others.size());
+      const auto twins = std::ranges::partition(
+          rest, [&](const Candidate& candidate) { return candidate.estimate != last; });
+      for (size_t i = 0; i < twins.size(); ++i) {
+        measure(twins, i);
+      }
+      rest = rest.first(rest.size() - twins.size());
+    }
+    likely_.clear();
+  }
+
+  bool may_get_in(const Candidate& candidate) const {
+    return candidate.estimate - (margin() * candidate.deviation) <= limit_;
+  }
+
+  void keep_best_estimates() {
+    if (doubtful_.size() > refined_) {
+      std::ranges::nth_element(doubtful_, doubtful_.begin() + static_cast<ptrdiff_t>(refined_) - 1,
+                               {}, &Candidate::estimate);
+      doubtful_.resize(refined_);
+      limit_ = doubtful_.back().estimate;
+    }
+  }
+
+  void settle_doubtful() {
+    if (refined_ > 0) {
+      keep_best_estimates();
+      for (size_t i = 0; i < doubtful_.size(); ++i) {
+        reranker_.measure<Candidate>(doubtful_, i);
+      }
+    } else {
+      std::erase_if(doubtful_, [&](const Candidate& candidate) { return !may_get_in(candidate); });
+      std::ranges::sort(doubtful_, {}, &Candidate::estimate);
+      float last = -INFINITY;
+      for (size_t i = 0; i < doubtful_.size(); ++i) {
+        if (may_get_in(doubtful_[i]) || doubtful_[i].estimate == last) {
+          last = doubtful_[i].estimate;
+          measure(doubtful_, i);
+        }
+      }
+    }
+    doubtful_.clear();
+  }
+
+  const SegmentRows& rows_;
+  const VectorSegment& segment_;
+  const WorkingQuery& query_;
+  const CodeScanner& scanner_;
+  const NearestGoal& goal_;
+  NearestHits& hits_;
+  Reranker reranker_;
+  SearchWork& work_;
+  // If not 0, exactly so many of the best estimates are measured, at the end.
+  size_t refined_;
+  // In the working space.
+  float limit_ = INFINITY;
+  uint32_t scanned_ = 0;
+  uint32_t scanned_at_last_find_ = 0;
+  // Of the vectors that were near enough to ask about.
+  uint32_t passed_ = 0;
+  uint32_t refused_ = 0;
+  Array<float> bounds_;
+  Array<uint32_t> places_;
+  std::vector<Candidate> likely_;
+  std::vector<Candidate> doubtful_;
+};
+
+}  // namespace
+
+void search_segment(const SegmentRows& rows, const VectorView& query, const NearestGoal& goal,
+                    NearestHits& hits, SearchWork& work, const QueryContext& context) {
+  const VectorSegment& segment = rows.segment();
+  const Reranker reranker(segment, query, hits, work);
+  const auto slots = static_cast<double>(segment.slot_count());
+  const double list_size = slots / segment.list_count();
+  const double least_scanned = static_cast<double>(goal.count) / rows.share();
+  const double reach =
+      std::min(slots, goal.nprobes > 0
+                          ? std::max(static_cast<double>(goal.nprobes) * list_size, least_scanned)
+                          : vectors_to_scan(segment.reach(), least_scanned));
+  const double lists = reach / list_size;
+  const double cost = search_cost + (2 * static_cast<double>(goal.count)) + (list_cost * lists) +
+                      (code_cost * reach);
+  if (rows.share() * slots <= cost) {
+    measure_all(rows, reranker, context);
+    return;
+  }
+  const WorkingQuery placed(segment.space(), query);
+  if (!placed.is_within_reach()) {
+    measure_all(rows, reranker, context);
+    return;
+  }
+  Array<float> rotated(2 * segment.rotation().size());
+  segment.rotation().apply(placed.values(), rotated.data());
+  const CodeScanner scanner(rotated.first(segment.rotation().size()));
+  ListSearch(rows, placed, scanner, goal, hits, reranker, work)
+      .run(ListOrder(segment, placed, scanner, static_cast<size_t>(lists)), reach, context);
+}
+
+}  // namespace trawl::indexing
