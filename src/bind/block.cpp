@@ -46,8 +46,8 @@ bool follows_grouping(Clause clause) {
 
 bool Block::needs_aggregate(const Expr& expression) const {
   const ColumnSet needed = steps.dependencies({&expression, 1});
-  return std::ranges::any_of(
-      aggregates, [&](const plan::AggregateCall& call) { return needed.contains(call.column.id); });
+  const auto is_needed = [&](const auto& call) { return needed.contains(call.column.id); };
+  return std::ranges::any_of(aggregates, is_needed) || std::ranges::any_of(groupings, is_needed);
 }
 
 Output* Block::find_output(std::string_view name) {

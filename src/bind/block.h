@@ -62,6 +62,13 @@ struct Fusion {
   size_t offset = 0;
 };
 
+// A use of grouping(), whose arguments have to be keys of GROUP BY.
+struct GroupingCall {
+  Column column;
+  std::vector<Expr> arguments;
+  size_t offset = 0;
+};
+
 // An item of FROM that is no join, under the name that the query knows it by.
 struct FromTable {
   std::string name;
@@ -83,6 +90,7 @@ struct Block {
 
   std::vector<Output> outputs;
   std::vector<plan::AggregateCall> aggregates;
+  std::vector<GroupingCall> groupings;
   std::span<const syntax::NamedWindow> windows;
   DeferredSteps steps;
   // The first steps, which GROUP BY and ORDER BY may spell out again.

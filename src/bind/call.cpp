@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "bind/coercion.h"
 #include "bind/expr_binder.h"
+#include "bind/grouping.h"
 #include "bind/query_vector.h"
 #include "bind/rank_fusion.h"
 #include "bind/template_catalog.h"
@@ -138,7 +139,10 @@ Expr bind_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
     return *query;
   }
   reject_named_arguments(call);
-  if (call.over || is_window_function(call.name)) {
+  if (call.name == "grouping" || call.name == "grouping_id") {
+    return bind_grouping_call(binder, call, offset);
+  }
+  if (call.over || call.ignores_nulls || is_window_function(call.name)) {
     return bind_window_call(binder, call);
   }
   if (const AggregateFunction* aggregate = find_aggregate_function(call.name)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bind/statement_state.h"
+#include "plan/field_walk.h"
 
 namespace trawl::binding {
 namespace {
@@ -10,6 +11,25 @@ namespace {
 // Allocators that start alike give equal plans equal ids.
 Plan renumber(const Plan& plan, IdAllocator ids) {
   return copy_with_new_ids(plan, ids);
+}
+
+// Adds a call to `known`, or sets `equal` to the column of one that differs in nothing else.
+template <class Call>
+void merge_calls(const std::vector<Call>& added, std::vector<Call>& known,
+                 std::optional<Column>& equal) {
+  for (const Call& call : added) {
+    for (const Call& other : known) {
+      Call renamed = call;
+      Column column;
+      for_each_within<Column>(other, [&](const Column& own) { column = own; });
+      for_each_within<Column>(renamed, [&](Column& own) { own = column; });
+      if (renamed == other) {
+        equal = column;
+        return;
+      }
+    }
+    known.push_back(call);
+  }
 }
 
 }  // namespace
@@ -33,26 +53,27 @@ Expr DeferredSteps::add_subquery(plan::Join join, Plan subquery, const Column& r
              Plan(plan::DependentJoin{std::move(join)}, {Plan(), std::move(subquery)}), result);
 }
 
-Expr DeferredSteps::add_window_call(plan::Window window_of_one_call) {
-  const plan::WindowCall call = window_of_one_call.calls.front();
+Expr DeferredSteps::add_window_call(const plan::Window& window_of_one_call) {
+  const Plan added(window_of_one_call, {Plan()});
+  const Column column = added.columns()[0];
+  const ColumnSet needed = free_columns(added);
   for (size_t i = 0; i < steps_.size(); ++i) {
     const auto* known = steps_[i].node.as<plan::Window>();
     if (known == nullptr || known->partition != window_of_one_call.partition ||
-        known->order != window_of_one_call.order) {
+        known->order != window_of_one_call.order ||
+        needed.intersects(steps_[i].node.column_set())) {
       continue;
     }
-    for (const plan::WindowCall& other : known->calls) {
-      if (other.function == call.function && other.arguments == call.arguments) {
-        return other.column.reference();
-      }
-    }
     plan::Window merged = *known;
-    merged.calls.push_back(call);
+    std::optional<Column> equal;
+    merge_calls(window_of_one_call.calls, merged.calls, equal);
+    merge_calls(window_of_one_call.aggregates, merged.aggregates, equal);
+    merge_calls(window_of_one_call.picks, merged.picks, equal);
     steps_[i].node = steps_[i].node.with_node(std::move(merged));
-    step_of_[call.column.id] = i;
-    return call.column.reference();
+    step_of_[equal.value_or(column).id] = i;
+    return equal.value_or(column).reference();
   }
-  return add(Kind::Window, Plan(std::move(window_of_one_call), {Plan()}), call.column);
+  return add(Kind::Window, added, column);
 }
 
 Expr DeferredSteps::add_unnest(Assignment list) {

@@ -25,7 +25,7 @@ class DeferredSteps {
   // `result` is the join's mark, or a column of `subquery`.
   Expr add_subquery(plan::Join join, Plan subquery, const Column& result);
   // Calls over one window share a node.
-  Expr add_window_call(plan::Window window_of_one_call);
+  Expr add_window_call(const plan::Window& window_of_one_call);
   // All lists of a block advance together.
   Expr add_unnest(Assignment list);
 

@@ -20,23 +20,85 @@ Expr key_of_output(const Block& block, const Output& output) {
   return settle(output.value);
 }
 
-// Unlike in ORDER BY, a name means an input column before it means an output.
-void add_keys(ExprBinder& binder, const syntax::Expr& key, std::vector<Expr>& keys) {
-  if (const auto* row = key.as<syntax::Row>()) {
-    for (const syntax::ExprPtr& field : row->fields) {
-      add_keys(binder, *field, keys);
+using Sets = std::vector<GroupingSet>;
+
+class KeyBinder {
+ public:
+  explicit KeyBinder(ExprBinder& binder) : binder_(binder) {}
+
+  // Each of `sets` with each of `others`.
+  static Sets cross(const Sets& sets, const Sets& others) {
+    require_few(sets.size() * others.size());
+    Sets all;
+    for (const GroupingSet& set : sets) {
+      for (const GroupingSet& other : others) {
+        all.push_back(set);
+        all.back().insert(all.back().end(), other.begin(), other.end());
+      }
     }
-    return;
+    return all;
   }
-  const auto* name = key.as<syntax::ColumnName>();
-  const bool is_input =
-      name != nullptr && at_offset(key.offset, [&] {
-        return find_column(binder.scope().names.columns, name->parts[0]) != nullptr;
-      });
-  const Output* output = is_input ? nullptr : find_output_key(binder, key);
-  keys.push_back(key_of_output(
-      binder.block(), output != nullptr ? *output : Output{"", binder.bind(key), key.offset}));
-}
+
+  Sets bind(const syntax::Expr& item) {
+    const auto* call = item.as<syntax::Call>();
+    const std::string_view name = call != nullptr ? std::string_view(call->name) : "";
+    if (name != "grouping sets" && name != "rollup" && name != "cube") {
+      return {bind_set(item)};
+    }
+    Sets sets(name == "grouping sets" ? 0 : 1);
+    for (const syntax::Argument& argument : call->arguments) {
+      if (name == "cube") {
+        sets = cross(sets, {bind_set(*argument.value), {}});
+      } else if (name == "rollup") {
+        sets.insert(sets.begin(), cross({sets.front()}, {bind_set(*argument.value)})[0]);
+      } else {
+        std::ranges::move(bind(*argument.value), std::back_inserter(sets));
+      }
+      require_few(sets.size());
+    }
+    return sets;
+  }
+
+  size_t place_of(const Expr& key) {
+    const size_t place = std::ranges::find(keys, key) - keys.begin();
+    if (place == keys.size()) {
+      keys.push_back(key);
+    }
+    return place;
+  }
+
+  std::vector<Expr> keys;
+
+ private:
+  static void require_few(size_t sets) {
+    constexpr size_t most_sets = 4096;
+    if (sets > most_sets) {
+      throw error(sqlstate::statement_too_complex, "GROUP BY has more than {} grouping sets",
+                  most_sets);
+    }
+  }
+
+  // Unlike in ORDER BY, a name means an input column before it means an output.
+  GroupingSet bind_set(const syntax::Expr& key) {
+    if (const auto* row = key.as<syntax::Row>()) {
+      GroupingSet set;
+      for (const syntax::ExprPtr& field : row->fields) {
+        std::ranges::copy(bind_set(*field), std::back_inserter(set));
+      }
+      return set;
+    }
+    const auto* name = key.as<syntax::ColumnName>();
+    const bool is_input =
+        name != nullptr && at_offset(key.offset, [&] {
+          return find_column(binder_.scope().names.columns, name->parts[0]) != nullptr;
+        });
+    const Output* output = is_input ? nullptr : find_output_key(binder_, key);
+    return {place_of(key_of_output(
+        binder_.block(), output != nullptr ? *output : Output{"", binder_.bind(key), key.offset}))};
+  }
+
+  ExprBinder& binder_;
+};
 
 [[noreturn]] void fail_ungrouped(const Block& block, ColumnId column) {
   const auto mention = std::ranges::find_if(block.mentions, [&](const Mention& candidate) {
@@ -106,35 +168,54 @@ std::string key_name(const Block& block, const Expr& key) {
 
 }  // namespace
 
-std::vector<Expr> bind_group_keys(ExprBinder& binder, const syntax::Select& select) {
+GroupKeys bind_group_keys(ExprBinder& binder, const syntax::Select& select) {
   Block& block = binder.block();
   block.clause = Clause::GroupBy;
-  std::vector<Expr> keys;
-  for (const syntax::ExprPtr& key : select.group_by) {
-    add_keys(binder, *key, keys);
+  KeyBinder keys(binder);
+  Sets sets(1);
+  for (const syntax::ExprPtr& item : select.group_by) {
+    sets = KeyBinder::cross(sets, keys.bind(*item));
   }
   for (const Output& output : select.group_by_all ? block.outputs : std::span<const Output>()) {
     if (output.value.has_columns() && !block.needs_aggregate(output.value) &&
         !block.steps.needs(output.value, DeferredSteps::Kind::Window)) {
-      keys.push_back(output.value);
+      sets[0].push_back(keys.place_of(output.value));
     }
   }
-  return keys;
+  return {std::move(keys.keys), std::move(sets)};
 }
 
-Grouping group(StatementState& state, Block& block, const std::vector<Expr>& keys) {
+Expr bind_grouping_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
+  Block& block = binder.block();
+  if (!follows_grouping(block.clause) || block.inside_aggregate) {
+    throw error(sqlstate::grouping_error, "grouping() is not allowed in {}",
+                block.inside_aggregate ? "an aggregate" : to_string(block.clause));
+  }
+  constexpr size_t most_arguments = 31;
+  if (call.arguments.empty() || call.arguments.size() > most_arguments) {
+    throw error(sqlstate::undefined_function, "grouping() takes 1 to {} keys", most_arguments);
+  }
+  std::vector<Expr> arguments = bind_arguments(binder, call);
+  auto known = std::ranges::find(block.groupings, arguments, &GroupingCall::arguments);
+  if (known == block.groupings.end()) {
+    known = block.groupings.insert(known, {binder.state().make_column(TypeId::Int32, "grouping"),
+                                           std::move(arguments), offset});
+  }
+  return known->column.reference();
+}
+
+Grouping group(StatementState& state, Block& block, const GroupKeys& keys) {
   plan::Aggregate aggregate{.calls = block.aggregates};
-  for (const Expr& key : keys) {
-    if (std::ranges::find(aggregate.groups, key, &Assignment::value) == aggregate.groups.end()) {
-      aggregate.groups.push_back({state.make_column(key.type(), key_name(block, key)), key});
-    }
+  for (const Expr& key : keys.keys) {
+    aggregate.groups.push_back({state.make_column(key.type(), key_name(block, key)), key});
   }
   std::vector<Assignment> groups = aggregate.groups;
   const Plan node(std::move(aggregate), {block.input});
   std::vector<Expr> operands;
   for_each_expression(node, [&](const Expr& operand) { operands.push_back(operand); });
   const Plan input = block.steps.attach(block.input, operands);
-  return {node.with_inputs({input}), KeyRewriter{block, std::move(groups), input.column_set()}};
+  return {aggregate_by_sets(state, node.with_inputs({input}), keys.sets, block.groupings),
+          KeyRewriter{block, std::move(groups), input.column_set()}};
 }
 
 }  // namespace trawl::binding

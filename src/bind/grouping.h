@@ -6,12 +6,20 @@
 
 #include <vector>
 
-#include "bind/expr_binder.h"
+#include "bind/grouping_sets.h"
 
 namespace trawl::binding {
 
+struct GroupKeys {
+  // Each once.
+  std::vector<Expr> keys;
+  // A SELECT has at least one, which may be empty.
+  std::vector<GroupingSet> sets;
+};
+
 // The block's outputs are bound already.
-std::vector<Expr> bind_group_keys(ExprBinder& binder, const syntax::Select& select);
+GroupKeys bind_group_keys(ExprBinder& binder, const syntax::Select& select);
+Expr bind_grouping_call(ExprBinder& binder, const syntax::Call& call, size_t offset);
 
 struct Grouping {
   Plan plan;
@@ -19,6 +27,6 @@ struct Grouping {
   ExprRewriter rewrite;
 };
 
-Grouping group(StatementState& state, Block& block, const std::vector<Expr>& keys);
+Grouping group(StatementState& state, Block& block, const GroupKeys& keys);
 
 }  // namespace trawl::binding

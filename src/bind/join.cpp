@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bind/as_of_join.h"
 #include "bind/coercion.h"
 #include "bind/comparison.h"
 #include "bind/expr_binder.h"
@@ -127,6 +128,21 @@ Plan make_join(const FromContext& context, JoinKind kind, Plan left, const Bound
   return Plan(plan::Join{kind, std::move(conditions)}, {std::move(left), std::move(right)});
 }
 
+// With USING, the last column is the time.
+Plan join_as_of(const FromContext& context, const syntax::Join& join, const Plan& left,
+                const BoundFrom& right, std::vector<Expr> conditions) {
+  const JoinKind kind = to_join_kind(join.kind);
+  if ((kind != JoinKind::Inner && kind != JoinKind::Left) ||
+      free_columns(right.plan).intersects(left.column_set())) {
+    throw error(sqlstate::feature_not_supported, "an ASOF join is INNER or LEFT, and not LATERAL");
+  }
+  if (!join.on && !conditions.empty() && conditions.back().is<expr::Compare>()) {
+    const Expr equal = conditions.back();
+    conditions.back() = make_compare(CompareOp::GreaterEqual, equal.argument(0), equal.argument(1));
+  }
+  return make_as_of_join(context.state, kind, left, right.plan, conditions);
+}
+
 std::vector<syntax::Name> common_columns(const Names& left, const Names& right) {
   std::vector<syntax::Name> names;
   for (const NamedColumn& column : left.columns) {
@@ -237,7 +253,9 @@ BoundFrom join_bound(const FromContext& context, const syntax::Join& join, Bound
   std::vector<Expr> conditions =
       join.on ? bind_on(context, *join.on, left.names, right.names)
               : bind_using(join, left.names, right.names, joined.names, context.state.query());
-  joined.plan = make_join(context, kind, std::move(left.plan), right, std::move(conditions));
+  joined.plan = join.as_of
+                    ? join_as_of(context, join, left.plan, right, std::move(conditions))
+                    : make_join(context, kind, std::move(left.plan), right, std::move(conditions));
   if (outputs_side(kind, JoinSide::Left)) {
     joined.names.append(std::move(left.names));
   }

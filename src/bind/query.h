@@ -36,6 +36,8 @@ BoundQuery bind_clauses_over(StatementState& state, const syntax::Query& query, 
 Plan remove_duplicates(StatementState& state, Plan rows);
 // UNION ALL.
 Plan concatenate(StatementState& state, std::vector<BoundQuery> inputs);
+BoundQuery bind_union_all(StatementState& state, std::span<const syntax::QueryPtr> queries,
+                          const Scope* outer);
 Plan bind_set_operation(StatementState& state, const syntax::SetOperation& operation,
                         const Scope* outer);
 

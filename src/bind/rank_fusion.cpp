@@ -63,12 +63,6 @@ uint64_t bind_depth(ExprBinder& binder, const syntax::Expr& written) {
   return depth.literal()->as<uint64_t>();
 }
 
-bool is_repeatable(const Plan& plan) {
-  bool is_volatile = false;
-  for_each_expression(plan, [&](const Expr& value) { is_volatile |= value.is_volatile(); });
-  return !is_volatile && std::ranges::all_of(plan.inputs(), is_repeatable);
-}
-
 // Whether expose_row_addresses() tells its rows apart.
 bool has_row_keys(const Plan& plan) {
   if (plan.is<plan::Scan>()) {
@@ -105,7 +99,7 @@ class FusionPlanner {
 
   void define(const std::optional<NeededRows>& needed) {
     const bool is_copied = !arms_.empty() && has_row_keys(block_.input) &&
-                           is_repeatable(block_.steps.attach(block_.input, arms_)) &&
+                           !is_volatile(block_.steps.attach(block_.input, arms_)) &&
                            std::ranges::none_of(arms_, &Expr::is_volatile);
     const std::vector<Expr> ranks = is_copied ? rank_copies(needed) : rank_in_place();
     Expr sum = number(0);

@@ -40,7 +40,7 @@ struct Key {
 struct Clauses {
   bool grouped = false;
   bool distinct = false;
-  std::vector<Expr> group_keys;
+  GroupKeys group_keys;
   std::vector<Expr> having;
   std::vector<Expr> qualify;
   std::vector<Key> distinct_on;
@@ -103,7 +103,7 @@ class Projection {
 Plan compute(StatementState& state, Block& block, Clauses& clauses,
              std::vector<Assignment> columns) {
   Plan plan = block.input;
-  if (clauses.grouped || !block.aggregates.empty()) {
+  if (clauses.grouped || !block.aggregates.empty() || !block.groupings.empty()) {
     Grouping grouping = group(state, block, clauses.group_keys);
     plan = std::move(grouping.plan);
     for (Assignment& column : columns) {
@@ -251,7 +251,7 @@ BoundQuery bind_select(StatementState& state, const syntax::Query& query,
   apply_where(binder, bind_filter(binder, select.where, Clause::Where));
   bind_select_list(binder, select.items);
   Clauses clauses{.distinct = select.distinct, .group_keys = bind_group_keys(binder, select)};
-  clauses.grouped = !select.group_by.empty() || !clauses.group_keys.empty() || select.having;
+  clauses.grouped = !select.group_by.empty() || !clauses.group_keys.keys.empty() || select.having;
   clauses.having = bind_filter(binder, select.having, Clause::Having);
   clauses.qualify = bind_filter(binder, select.qualify, Clause::Qualify);
   clauses.order = bind_order(binder, query);

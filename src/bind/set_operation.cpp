@@ -26,14 +26,14 @@ std::string_view keyword(Kind kind) {
   unreachable();
 }
 
-std::vector<BoundQuery> bind_inputs(StatementState& state, const syntax::SetOperation& operation,
-                                    const Scope* outer) {
+std::vector<BoundQuery> bind_inputs(StatementState& state, Kind kind,
+                                    std::span<const syntax::QueryPtr> queries, const Scope* outer) {
   std::vector<BoundQuery> inputs;
-  for (const syntax::QueryPtr& input : operation.inputs) {
+  for (const syntax::QueryPtr& input : queries) {
     inputs.push_back(bind_query(state, *input, outer));
     if (inputs.back().values.size() != inputs.front().values.size()) {
       throw error(sqlstate::syntax_error, "each {} query must have the same number of columns",
-                  keyword(operation.kind))
+                  keyword(kind))
           .at(input->offset);
     }
   }
@@ -113,9 +113,19 @@ Plan remove_duplicates(StatementState& state, Plan rows) {
   return Plan(std::move(distinct), {std::move(rows)});
 }
 
+BoundQuery bind_union_all(StatementState& state, std::span<const syntax::QueryPtr> queries,
+                          const Scope* outer) {
+  if (queries.size() == 1) {
+    return bind_query(state, *queries[0], outer);
+  }
+  BoundQuery all{concatenate(state, bind_inputs(state, Kind::Union, queries, outer))};
+  std::ranges::transform(all.plan.columns(), std::back_inserter(all.values), &Column::reference);
+  return all;
+}
+
 Plan bind_set_operation(StatementState& state, const syntax::SetOperation& operation,
                         const Scope* outer) {
-  std::vector<BoundQuery> inputs = bind_inputs(state, operation, outer);
+  std::vector<BoundQuery> inputs = bind_inputs(state, operation.kind, operation.inputs, outer);
   Plan rows = operation.kind == Kind::Union ? concatenate(state, std::move(inputs))
                                             : match(state, operation, inputs);
   return operation.all ? rows : remove_duplicates(state, std::move(rows));

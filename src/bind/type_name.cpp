@@ -48,6 +48,8 @@ constexpr std::pair<std::string_view, TypeId> spellings[] = {
     {"character", TypeId::Text},
     {"bpchar", TypeId::Text},
     {"string", TypeId::Text},
+    {"json", TypeId::Text},
+    {"jsonb", TypeId::Text},
     {"bytea", TypeId::Binary},
     {"blob", TypeId::Binary},
     {"binary", TypeId::Binary},

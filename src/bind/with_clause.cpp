@@ -4,27 +4,27 @@
 
 #include "base/names.h"
 #include "bind/query.h"
+#include "bind/recursive_query.h"
 
 namespace trawl::binding {
 namespace {
 
-bool is_volatile(const Plan& plan) {
-  bool found = false;
-  for_each_expression(plan, [&](const Expr& expression) { found |= expression.is_volatile(); });
-  return found || std::ranges::any_of(plan.inputs(), is_volatile);
-}
+constexpr SqlState invalid_recursion{"42P19"};
 
 Plan bind_definition(StatementState& state, const syntax::CommonTable& table, bool is_recursive,
                      const Scope* outer) {
   try {
-    return bind_query(state, *table.query, outer).plan;
+    const auto recursion = is_recursive ? bind_recursive_query(state, table, outer) : std::nullopt;
+    return recursion ? *recursion : bind_query(state, *table.query, outer).plan;
   } catch (const Error& failure) {
     const bool names_itself =
         failure.sqlstate() == sqlstate::undefined_table.code &&
         fold_name(failure.message()).find('"' + fold_name(table.name.text) + '"') !=
             std::string::npos;
     if (is_recursive && names_itself) {
-      throw error(sqlstate::feature_not_supported, "recursive queries are not supported")
+      throw error(invalid_recursion,
+                  "the recursive query \"{}\" can name itself only after its last UNION",
+                  table.name.text)
           .at(failure.position().value_or(table.name.offset));
     }
     throw;
@@ -56,7 +56,8 @@ void WithClause::add(StatementState& state, const syntax::CommonTable& written) 
   }
   const Plan plan = bind_definition(state, written, is_recursive_, innermost_);
   // Copies of a volatile query would give its readers different rows.
-  const bool shared = is_volatile(plan) && free_columns(plan).empty();
+  const bool shared = (written.materialized || is_volatile(plan)) && free_columns(plan).empty() &&
+                      !reads_outer_rounds(plan);
   tables_.push_back(
       {name.text, shared ? state.share(plan) : plan, column_names(plan, written.column_aliases)});
   innermost_ = &scopes_.emplace_back(Scope{.parent = innermost_, .common_table = &tables_.back()});

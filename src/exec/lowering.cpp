@@ -10,6 +10,7 @@
 #include "exec/nearest/nearest_join.h"
 #include "exec/profile.h"
 #include "exec/project.h"
+#include "exec/recursion.h"
 #include "exec/scan.h"
 #include "exec/sort/sort.h"
 #include "exec/sort/top_k.h"
@@ -18,7 +19,7 @@
 #include "exec/union_all.h"
 #include "exec/unnest.h"
 #include "exec/values.h"
-#include "exec/window.h"
+#include "exec/window/window.h"
 #include "exec/with.h"
 
 namespace trawl {
@@ -115,6 +116,8 @@ Stream Lowering::dispatch(const Plan& plan, const Demand& demand) {
                             [](const plan::Hints&) { return lower_input; },
                             [](const plan::NearestJoin&) { return lower_nearest_join; },
                             [](const plan::IndexSearch&) { return lower_index_search; },
+                            [](const plan::Recursion&) { return lower_recursion; },
+                            [](const plan::WorkingRows&) { return lower_working_rows; },
                         },
                         plan.node());
   return lower_node(plan, demand, *this);

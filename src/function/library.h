@@ -107,6 +107,7 @@ void add_encodings(Library& library);
 void add_like(Library& library);
 void add_regular_expressions(Library& library);
 void add_time_fields(Library& library);
+void add_time_bucket(Library& library);
 void add_time_construction(Library& library);
 void add_time_formats(Library& library);
 void add_list_building(Library& library);
@@ -115,6 +116,7 @@ void add_series(Library& library);
 void add_structs_and_maps(Library& library);
 void add_vector_distances(Library& library);
 void add_max_similarity(Library& library);
+void add_json_functions(Library& library);
 void add_general_functions(Library& library);
 
 }  // namespace trawl

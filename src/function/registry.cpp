@@ -56,6 +56,7 @@ std::vector<ScalarFunction> make_scalar_functions() {
   add_regular_expressions(library);
   library.start_topic("Dates and times");
   add_time_fields(library);
+  add_time_bucket(library);
   add_time_construction(library);
   add_time_formats(library);
   library.start_topic("Lists");
@@ -64,6 +65,8 @@ std::vector<ScalarFunction> make_scalar_functions() {
   add_series(library);
   library.start_topic("Structs and maps");
   add_structs_and_maps(library);
+  library.start_topic("JSON");
+  add_json_functions(library);
   library.start_topic("Text search");
   add_text_search(library);
   library.start_topic("Vector distances");
@@ -81,6 +84,8 @@ std::vector<AggregateFunction> make_aggregate_functions() {
   add_folds(library);
   add_statistics(library);
   add_collections(library);
+  add_ordered_sets(library);
+  add_distinct_estimates(library);
   add_text_statistics(library);
   return std::move(library).finish();
 }

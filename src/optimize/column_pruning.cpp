@@ -113,6 +113,10 @@ class Pruner {
       }
     } else if (auto* window = std::get_if<plan::Window>(&node)) {
       keep_needed(window->calls, needed);
+      keep_needed(window->picks, needed);
+      std::erase_if(window->aggregates, [&](const plan::WindowAggregate& aggregate) {
+        return !needed.contains(aggregate.call.column.id);
+      });
     } else if (auto* scan = std::get_if<plan::SharedScan>(&node)) {
       keep_needed(scan->columns, needed);
     } else if (auto* values = std::get_if<plan::Values>(&node)) {

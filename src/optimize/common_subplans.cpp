@@ -18,11 +18,12 @@
 namespace trawl {
 namespace {
 
+bool has_shared_scan(const Plan& plan) {
+  return plan.is<plan::SharedScan>() || std::ranges::any_of(plan.inputs(), has_shared_scan);
+}
+
 bool is_repeatable(const Plan& plan) {
-  bool is_volatile = false;
-  for_each_expression(plan, [&](const Expr& value) { is_volatile |= value.is_volatile(); });
-  return !is_volatile && !plan.is<plan::SharedScan>() &&
-         std::ranges::all_of(plan.inputs(), is_repeatable);
+  return !is_volatile(plan) && !has_shared_scan(plan) && !reads_outer_rounds(plan);
 }
 
 void find_aggregations(const Plan& plan, std::vector<Plan>& found) {

@@ -60,7 +60,8 @@ bool has_no_rows(const Plan& plan) {
   const auto* filter = plan.as<plan::Filter>();
   const auto* limit = plan.as<plan::Limit>();
   const auto* aggregate = plan.as<plan::Aggregate>();
-  if (plan.inputs().empty() || (aggregate != nullptr && aggregate->groups.empty())) {
+  if (plan.inputs().empty() || plan.is<plan::Recursion>() ||
+      (aggregate != nullptr && aggregate->groups.empty())) {
     return false;
   }
   return is_empty_relation(plan.inputs().back()) || (limit != nullptr && limit->count == 0U) ||

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -215,9 +216,12 @@ class NodeText {
   }
 
   std::string operator()(const plan::Window& node) const {
-    const auto& [partition, order, calls] = node;
-    return "Window " + list(calls) + field("partition", list(partition)) +
-           field("order", list(order));
+    const auto& [partition, order, calls, aggregates, picks] = node;
+    std::string all;
+    for (const std::string& some : {list(calls), list(aggregates), list(picks)}) {
+      all += (all.empty() || some.empty() ? "" : ", ") + some;
+    }
+    return "Window " + all + field("partition", list(partition)) + field("order", list(order));
   }
 
   std::string operator()(const plan::Unnest& node) const {
@@ -275,6 +279,19 @@ class NodeText {
     return "IndexSearch " + table_name(*source, alias) +
            field("columns", text(address) + ", " + text(distance)) + field("for", text(query)) +
            field("among", allowed ? text(*allowed) : "");
+  }
+
+  std::string operator()(const plan::Recursion& node) const {
+    const auto& [id, columns, sources, duplicates] = node;
+    return fmt::format("Recursion rounds_{}{}", static_cast<uint32_t>(id),
+                       duplicates == plan::Duplicates::Remove ? " distinct" : "") +
+           field("columns", list(columns)) + field("from", list(sources));
+  }
+
+  std::string operator()(const plan::WorkingRows& node) const {
+    const auto& [id, columns] = node;
+    return fmt::format("WorkingRows rounds_{}", static_cast<uint32_t>(id)) +
+           field("columns", list(columns));
   }
 
   // A line for each.
@@ -343,6 +360,41 @@ class NodeText {
   std::string text(const plan::WindowCall& call) const {
     const auto& [column, function, arguments] = call;
     return fmt::format("{} := {}({})", text(column), to_string(function), list(arguments));
+  }
+
+  std::string text(const plan::FrameBound& bound) const {
+    const auto& [edge, arguments] = bound;
+    constexpr std::array edges{"UNBOUNDED PRECEDING", "PRECEDING", "CURRENT ROW", "FOLLOWING",
+                               "UNBOUNDED FOLLOWING"};
+    if (arguments.size() > 1) {
+      return text(arguments.back());
+    }
+    return (arguments.empty() ? "" : text(arguments[0]) + " ") +
+           edges.at(static_cast<size_t>(edge));
+  }
+
+  // Nothing for the default.
+  std::string text(const plan::Frame& frame) const {
+    const auto& [unit, start, end, exclusion] = frame;
+    constexpr std::array units{"ROWS", "RANGE", "GROUPS"};
+    constexpr std::array exclusions{"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"};
+    return frame == plan::Frame()
+               ? ""
+               : fmt::format(" {} BETWEEN {} AND {}{}", units.at(static_cast<size_t>(unit)),
+                             text(start), text(end), exclusions.at(static_cast<size_t>(exclusion)));
+  }
+
+  std::string text(const plan::WindowAggregate& aggregate) const {
+    const auto& [call, frame] = aggregate;
+    return text(call) + text(frame);
+  }
+
+  std::string text(const plan::WindowPick& pick) const {
+    const auto& [column, function, arguments, frame, nulls] = pick;
+    constexpr std::array names{"lag", "lead", "first_value", "last_value", "nth_value"};
+    return fmt::format("{} := {}({}){}{}", text(column), names.at(static_cast<size_t>(function)),
+                       list(arguments), nulls == plan::NullTreatment::Ignore ? " IGNORE NULLS" : "",
+                       text(frame));
   }
 
   std::string text(const plan::Join& join) const {

@@ -231,11 +231,61 @@ struct WindowCall {
   bool operator==(const WindowCall&) const = default;
 };
 
-// Outputs its input's columns, then the calls.
+enum class FrameUnit : uint8_t { Rows, Range, Groups };
+enum class FrameEdge : uint8_t {
+  UnboundedPreceding,
+  Preceding,
+  CurrentRow,
+  Following,
+  UnboundedFollowing,
+};
+enum class FrameExclusion : uint8_t { None, CurrentRow, Group, Ties };
+
+struct FrameBound {
+  FrameEdge edge = FrameEdge::CurrentRow;
+  // Only for Preceding and Following. Under Range, the window's one key and the value of it that
+  // lies at that distance, in one type. Otherwise the distance, a BIGINT literal.
+  std::vector<Expr> arguments;
+  bool operator==(const FrameBound&) const = default;
+};
+
+struct Frame {
+  FrameUnit unit = FrameUnit::Range;
+  FrameBound start{FrameEdge::UnboundedPreceding};
+  FrameBound end;
+  FrameExclusion exclusion = FrameExclusion::None;
+  bool operator==(const Frame&) const = default;
+};
+
+struct WindowAggregate {
+  // It keeps duplicates, and has no order but the window's.
+  AggregateCall call;
+  Frame frame;
+  bool operator==(const WindowAggregate&) const = default;
+};
+
+enum class Pick : uint8_t { Lag, Lead, First, Last, Nth };
+enum class NullTreatment : uint8_t { Respect, Ignore };
+
+// A value of another row.
+struct WindowPick {
+  Column column;
+  Pick function = Pick::Lag;
+  // The value. For Nth, Lag and Lead then a BIGINT, and for the last two perhaps a default.
+  std::vector<Expr> arguments;
+  // Lag and Lead ignore it.
+  Frame frame;
+  NullTreatment nulls = NullTreatment::Respect;
+  bool operator==(const WindowPick&) const = default;
+};
+
+// Outputs its input's columns, then the calls, the aggregates and the picks.
 struct Window {
   std::vector<Expr> partition;
   std::vector<SortKey> order;
   std::vector<WindowCall> calls;
+  std::vector<WindowAggregate> aggregates;
+  std::vector<WindowPick> picks;
   bool operator==(const Window&) const = default;
 };
 
@@ -304,8 +354,9 @@ struct Hints {
   bool operator==(const Hints&) const = default;
 };
 
-// Inputs: queries, candidates. An inner join that keeps, for each query row, the first `count` pairs
-// by `distance` and those that tie with the last of them. Outputs both sides, then the distance.
+// Inputs: queries, candidates. An inner join that keeps, for each query row, the first `count`
+// pairs by `distance` and those that tie with the last of them. Outputs both sides, then the
+// distance.
 struct NearestJoin {
   // A DOUBLE.
   Assignment distance;
@@ -331,9 +382,27 @@ struct IndexSearch {
   bool operator==(const IndexSearch&) const = default;
 };
 
-using Node =
-    std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window, Unnest, Sort,
-                 Limit, TopK, UnionAll, With, SharedScan, Take, Hints, NearestJoin, IndexSearch>;
+// Inputs: the first rows, and the step that makes a round's rows from those of the round before,
+// until there are none. Outputs all of them. `sources` are as for UnionAll. Rows that are removed
+// as duplicates do not reach the step.
+struct Recursion {
+  SharedId id{};
+  std::vector<Column> columns;
+  std::vector<std::vector<Expr>> sources;
+  Duplicates duplicates = Duplicates::Keep;
+  bool operator==(const Recursion&) const = default;
+};
+
+// No inputs. In the step of a Recursion, the rows of the round before, column by column.
+struct WorkingRows {
+  SharedId id{};
+  std::vector<Column> columns;
+  bool operator==(const WorkingRows&) const = default;
+};
+
+using Node = std::variant<Scan, Values, Filter, Project, Join, DependentJoin, Aggregate, Window,
+                          Unnest, Sort, Limit, TopK, UnionAll, With, SharedScan, Take, Hints,
+                          NearestJoin, IndexSearch, Recursion, WorkingRows>;
 
 }  // namespace plan
 }  // namespace trawl

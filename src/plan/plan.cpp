@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "plan/field_walk.h"
@@ -28,6 +29,8 @@ class OutputColumns {
   void add(const plan::Limit& /*node*/) { add_input(0); }
   void add(const plan::TopK& /*node*/) { add_input(0); }
   void add(const plan::UnionAll& node) { add_within(node.columns); }
+  void add(const plan::Recursion& node) { add_within(node.columns); }
+  void add(const plan::WorkingRows& node) { add_within(node.columns); }
   void add(const plan::With& /*node*/) { add_input(1); }
   void add(const plan::SharedScan& node) { add_within(node); }
   void add(const plan::Hints& /*node*/) { add_input(0); }
@@ -216,6 +219,12 @@ Plan map_expressions(const Plan& plan, const ExprRewriter& rewrite) {
 
 void for_each_expression(const Plan& plan, const std::function<void(const Expr&)>& visit) {
   for_each_within<Expr>(plan.node(), visit);
+}
+
+bool is_volatile(const Plan& plan) {
+  bool found = false;
+  for_each_expression(plan, [&](const Expr& expression) { found |= expression.is_volatile(); });
+  return found || std::ranges::any_of(plan.inputs(), is_volatile);
 }
 
 Plan make_filter(Plan input, std::vector<Expr> conjuncts) {

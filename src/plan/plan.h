@@ -70,6 +70,9 @@ Plan rewrite_bottom_up(const Plan& plan, const PlanRewriter& rewrite);
 Plan map_expressions(const Plan& plan, const ExprRewriter& rewrite);
 void for_each_expression(const Plan& plan, const std::function<void(const Expr&)>& visit);
 
+// Whether one of its expressions, in any node, is.
+bool is_volatile(const Plan& plan);
+
 // Returns `input` if there are no conjuncts.
 Plan make_filter(Plan input, std::vector<Expr> conjuncts);
 // Passes on `columns` and drops the others.
@@ -97,6 +100,9 @@ class IdAllocator {
 // A copy in which each column and With that `plan` defines has a new id. Its columns() correspond
 // to the original's by position.
 Plan copy_with_new_ids(const Plan& plan, IdAllocator& ids);
+
+// Whether it reads the working rows of a Recursion above it, and so must be computed in each round.
+bool reads_outer_rounds(const Plan& plan);
 
 // The columns that `plan` refers to and does not define: its correlation with an outer query.
 ColumnSet free_columns(const Plan& plan);

@@ -52,6 +52,8 @@ Plan copy_with_new_ids(const Plan& plan, IdAllocator& ids) {
     });
     if (const auto* with = node.as<plan::With>()) {
       new_shared.emplace(with->id, ids.make_shared_id());
+    } else if (const auto* recursion = node.as<plan::Recursion>()) {
+      new_shared.emplace(recursion->id, ids.make_shared_id());
     }
   });
 
@@ -70,6 +72,18 @@ Plan copy_with_new_ids(const Plan& plan, IdAllocator& ids) {
     });
     return original.with_node(std::move(node));
   });
+}
+
+bool reads_outer_rounds(const Plan& plan) {
+  std::vector<SharedId> open;
+  for_each_node(plan, [&](const Plan& node) {
+    if (const auto* rows = node.as<plan::WorkingRows>()) {
+      open.push_back(rows->id);
+    } else if (const auto* recursion = node.as<plan::Recursion>()) {
+      std::erase(open, recursion->id);
+    }
+  });
+  return !open.empty();
 }
 
 ColumnSet free_columns(const Plan& plan) {

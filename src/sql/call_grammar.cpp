@@ -98,6 +98,31 @@ void read_inside_parentheses(TokenStream& tokens, Call& call) {
   }
 }
 
+void read_null_treatment(TokenStream& tokens, Call& call) {
+  if (!tokens.accept_phrase({"respect", "nulls"})) {
+    call.ignores_nulls |= tokens.accept_phrase({"ignore", "nulls"});
+  }
+}
+
+// f(a) WITHIN GROUP (ORDER BY x DESC) is f(x, a, true).
+void read_within_group(TokenStream& tokens, Call& call) {
+  if (call.name != "percentile_cont" && call.name != "percentile_disc" && call.name != "mode") {
+    tokens.fail_unsupported("WITHIN GROUP after " + call.name);
+  }
+  tokens.expect("within");
+  tokens.expect("group");
+  tokens.expect("(");
+  std::vector<OrderKey> keys = read_order_by(tokens);
+  if (keys.size() != 1) {
+    tokens.fail("ORDER BY and one key");
+  }
+  prepend_argument(call, std::move(keys[0].expr));
+  if (keys[0].descending) {
+    add_argument(call, make_expr(Literal{Literal::Kind::True}, tokens.offset()));
+  }
+  tokens.expect(")");
+}
+
 FrameBound read_frame_bound(TokenStream& tokens) {
   if (tokens.accept_phrase({"unbounded", "preceding"})) {
     return {FrameBound::Kind::UnboundedPreceding};
@@ -165,9 +190,11 @@ ExprPtr read_call(TokenStream& tokens) {
   Call call{fold_name(tokens.take().value)};
   tokens.expect("(");
   read_inside_parentheses(tokens, call);
+  read_null_treatment(tokens, call);
   tokens.expect(")");
+  read_null_treatment(tokens, call);
   if (tokens.at("within") && tokens.at("group", 1)) {
-    tokens.fail_unsupported("WITHIN GROUP");
+    read_within_group(tokens, call);
   }
   if (tokens.accept_phrase({"filter", "("})) {
     tokens.expect("where");

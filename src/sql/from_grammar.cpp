@@ -6,12 +6,14 @@
 namespace trawl::syntax {
 namespace {
 
-bool at_semi_or_anti_join(const TokenStream& tokens) {
-  return tokens.at_any({"semi", "anti"}) && tokens.at("join", 1);
+// One that starts with a word that could also be an alias.
+bool at_unreserved_join(const TokenStream& tokens) {
+  return (tokens.at_any({"semi", "anti"}) && tokens.at("join", 1)) ||
+         (tokens.at("asof") && tokens.at_any({"join", "inner", "left"}, 1));
 }
 
 void read_alias(TokenStream& tokens, FromItem& item) {
-  if (tokens.accept("as") || (tokens.at_name() && !at_semi_or_anti_join(tokens))) {
+  if (tokens.accept("as") || (tokens.at_name() && !at_unreserved_join(tokens))) {
     item.alias = tokens.take_name("an alias");
     item.column_aliases = tokens.take_column_list();
   }
@@ -74,7 +76,7 @@ FromItemPtr read_table(TokenStream& tokens) {
 
 bool at_join(const TokenStream& tokens) {
   return tokens.at_any({"join", "inner", "left", "right", "full", "cross", "natural"}) ||
-         at_semi_or_anti_join(tokens);
+         at_unreserved_join(tokens);
 }
 
 Join::Kind read_join_kind(TokenStream& tokens) {
@@ -104,6 +106,7 @@ FromItemPtr read_join(TokenStream& tokens, FromItemPtr left) {
   const size_t offset = tokens.offset();
   Join join{.kind = Join::Kind::Cross, .left = std::move(left)};
   if (!tokens.accept("cross")) {
+    join.as_of = tokens.accept("asof");
     join.natural = tokens.accept("natural");
     join.kind = read_join_kind(tokens);
   }

@@ -18,19 +18,30 @@ std::vector<SelectItem> read_select_list(TokenStream& tokens) {
   return items;
 }
 
+ExprPtr read_group_item(TokenStream& tokens) {
+  const Nesting nesting(tokens);
+  const size_t offset = tokens.offset();
+  if (tokens.accept_phrase({"(", ")"})) {
+    return make_expr(Row{}, offset);
+  }
+  if (!tokens.accept_phrase({"grouping", "sets", "("})) {
+    return read_expr(tokens);
+  }
+  std::vector<ExprPtr> sets;
+  do {
+    sets.push_back(read_group_item(tokens));
+  } while (tokens.accept(","));
+  tokens.expect(")");
+  return make_call("grouping sets", std::move(sets), offset);
+}
+
 void read_group_by(TokenStream& tokens, Select& select) {
   if (tokens.accept("all")) {
     select.group_by_all = true;
     return;
   }
   do {
-    const size_t offset = tokens.offset();
-    if ((tokens.at_any({"rollup", "cube"}) && tokens.at("(", 1)) ||
-        (tokens.at("grouping") && tokens.at("sets", 1))) {
-      tokens.fail_unsupported("ROLLUP, CUBE or GROUPING SETS");
-    }
-    select.group_by.push_back(tokens.accept_phrase({"(", ")"}) ? make_expr(Row{}, offset)
-                                                               : read_expr(tokens));
+    select.group_by.push_back(read_group_item(tokens));
   } while (tokens.accept(","));
 }
 
@@ -229,7 +240,8 @@ std::vector<CommonTable> read_common_tables(TokenStream& tokens) {
   do {
     CommonTable table{tokens.take_name("a name for the WITH query"), tokens.take_column_list()};
     tokens.expect("as");
-    if (!tokens.accept("materialized")) {
+    table.materialized = tokens.accept("materialized");
+    if (!table.materialized) {
       tokens.accept_phrase({"not", "materialized"});
     }
     table.query = read_parenthesized_query(tokens);

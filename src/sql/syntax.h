@@ -212,6 +212,7 @@ struct Call {
   std::vector<OrderKey> order_by;
   ExprPtr filter;                // may be null
   std::unique_ptr<Window> over;  // may be null
+  bool ignores_nulls = false;
 };
 
 // `[1, 2]` or `ARRAY[1, 2]`
@@ -301,6 +302,7 @@ struct Join {
   ExprPtr on;
   std::vector<Name> using_columns;
   bool natural = false;
+  bool as_of = false;
 };
 
 struct FromItem {
@@ -332,7 +334,8 @@ struct Select {
   std::vector<SelectItem> items;
   std::vector<FromItemPtr> from;
   ExprPtr where;
-  std::vector<ExprPtr> group_by;  // `()` is a Row with no fields
+  // `()` is a Row with no fields. ROLLUP, CUBE and GROUPING SETS are Calls of those names.
+  std::vector<ExprPtr> group_by;
   bool group_by_all = false;
   ExprPtr having;
   std::vector<NamedWindow> windows;
@@ -355,6 +358,7 @@ struct CommonTable {
   Name name;
   std::vector<Name> column_aliases;
   QueryPtr query;
+  bool materialized = false;
 };
 
 struct Query {

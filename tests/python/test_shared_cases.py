@@ -54,8 +54,6 @@ def fault(db, query):
 @pytest.mark.parametrize("path", CASES)
 def test_case(db, tmp_path, monkeypatch, path, storage):
     case = json.loads(path.read_text(), parse_float=Decimal)
-    if any(" OVER " in query["sql"] for query in case["queries"]):
-        pytest.skip("window frames are not supported")
     monkeypatch.chdir(tmp_path)
     for statement in case["setup"]:
         db.execute(statement)

@@ -71,10 +71,15 @@ void nullify_empty(Vector& vector, const Array<Tally>& tallies, GroupId first) {
 inline constexpr size_t few_groups = 32;
 inline constexpr size_t stripes = 4;
 
+// Keeps each group's rows. `finish` gets a list for each argument, which is NULL for no rows.
+AccumulatorFactory collecting(Kernel finish);
+
 void add_count(AggregateLibrary& library);
 void add_sums(AggregateLibrary& library);
 void add_folds(AggregateLibrary& library);
 void add_statistics(AggregateLibrary& library);
 void add_collections(AggregateLibrary& library);
+void add_ordered_sets(AggregateLibrary& library);
+void add_distinct_estimates(AggregateLibrary& library);
 
 }  // namespace trawl

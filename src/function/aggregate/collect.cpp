@@ -172,13 +172,13 @@ Vector take_medians(Vectors lists, size_t size) {
   return output.finish();
 }
 
+}  // namespace
+
 AccumulatorFactory collecting(Kernel finish) {
   return [finish = std::move(finish)](const ResolvedCall& call, const QueryContext& context) {
     return std::make_unique<Collector>(call, finish, context.memory);
   };
 }
-
-}  // namespace
 
 void add_collections(AggregateLibrary& library) {
   library.add({"array_agg list", "array_agg(x)", "A list of the values, NULLs included."},

@@ -69,7 +69,7 @@ Plan skip(const Plan& plan, Above above, IndexPlanner& planner) {
     const bool skips = planner.settings_for(*scan).top_level == UncoveredRows::Skip;
     return source != nullptr && skips ? skip_in_scan(*scan, *source, planner) : plan;
   }
-  if ((depends_on_all_rows(plan) && above.has_join) ||
+  if (plan.is<plan::Recursion>() || (depends_on_all_rows(plan) && above.has_join) ||
       (plan.is<plan::UnionAll>() && above.has_aggregate)) {
     return plan;
   }

@@ -25,12 +25,6 @@
 namespace trawl::indexing {
 namespace {
 
-bool is_repeatable(const Plan& plan) {
-  bool is_volatile = false;
-  for_each_expression(plan, [&](const Expr& value) { is_volatile |= value.is_volatile(); });
-  return !is_volatile && std::ranges::all_of(plan.inputs(), is_repeatable);
-}
-
 Plan replace(const Plan& plan, const Plan& old, const Plan& replacement) {
   return plan.identity() == old.identity() ? replacement : map_inputs(plan, [&](const Plan& input) {
     return replace(input, old, replacement);
@@ -87,7 +81,7 @@ class NearestPlanner {
     const TiedRows ties = top_k.keys.size() > 1 ? TiedRows::KeepAll : TiedRows::KeepFirst;
     std::optional<NearestPath> nearest =
         found ? choose_path(*found, top_k.count + top_k.offset, ties, polarity) : std::nullopt;
-    if (!found || !nearest || !is_repeatable(plan)) {
+    if (!found || !nearest || is_volatile(plan)) {
       return plan;
     }
     if (found->is_filtered_later) {
@@ -110,7 +104,7 @@ class NearestPlanner {
                           plan.input(0).column_set());
     std::optional<NearestPath> nearest =
         found ? choose_path(*found, join.count, TiedRows::KeepAll, polarity) : std::nullopt;
-    if (!found || !nearest || !join.conditions.empty() || !is_repeatable(plan.input(1))) {
+    if (!found || !nearest || !join.conditions.empty() || is_volatile(plan.input(1))) {
       return plan;
     }
     return search(plan.input(0), plan.input(1), *found, std::move(*nearest), join.distance.column);

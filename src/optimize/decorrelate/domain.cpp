@@ -84,6 +84,9 @@ class DomainPusher {
     if (const auto* scan = plan.as<plan::SharedScan>()) {
       return shared_domains_.contains(scan->id);
     }
+    if (const auto* rows = plan.as<plan::WorkingRows>()) {
+      return shared_domains_.contains(rows->id);
+    }
     return node_is_correlated(plan, outer_) ||
            std::ranges::any_of(plan.inputs(),
                                [&](const Plan& input) { return depends_on_domain(input); });
@@ -249,7 +252,23 @@ class DomainPusher {
     return {bind(std::move(join), {queries.plan, candidates.plan}, queries.domain), queries.domain};
   }
 
-  PerDomain through(const Plan& plan, plan::UnionAll union_all) {
+  PerDomain through(const Plan& plan, const plan::UnionAll& union_all) {
+    return through_union(plan, union_all);
+  }
+
+  PerDomain through(const Plan& plan, const plan::Recursion& recursion) {
+    shared_domains_[recursion.id] = {};
+    return through_union(plan, recursion);
+  }
+
+  PerDomain through(const Plan& /*plan*/, plan::WorkingRows rows) {
+    const std::vector<Column> domain = new_domain_columns();
+    rows.columns.insert(rows.columns.end(), domain.begin(), domain.end());
+    return {Plan(std::move(rows)), domain};
+  }
+
+  template <class Union>
+  PerDomain through_union(const Plan& plan, Union union_all) {
     std::vector<Plan> inputs;
     for (size_t i = 0; i < plan.inputs().size(); ++i) {
       const PerDomain input = push(plan.input(i));
@@ -288,7 +307,7 @@ class DomainPusher {
   size_t key_count_;
   const ColumnSet& outer_;
   IdAllocator& ids_;
-  // The domain columns that were added to correlated definitions.
+  // The domain columns that were added to correlated definitions. Correlated recursions have none.
   std::map<SharedId, std::vector<Column>> shared_domains_;
 };
 

@@ -178,7 +178,12 @@ class Lifter {
   Lifted past_window(const Plan& plan, plan::Window window) {
     Lifted input = lift_from_under(plan);
     const auto has_arguments = [](const plan::WindowCall& call) { return !call.arguments.empty(); };
-    if (!input || std::ranges::any_of(window.calls, has_arguments)) {
+    const auto is_nth = [](const plan::WindowPick& pick) {
+      return pick.function == plan::Pick::Nth;
+    };
+    if (!input || std::ranges::any_of(window.calls, has_arguments) ||
+        std::ranges::any_of(window.picks, is_nth) ||
+        !std::ranges::all_of(window.aggregates, never_raises, &plan::WindowAggregate::call)) {
       return std::nullopt;
     }
     const bool lifted = replace_keys(input->conjuncts, [&](const Expr& key) {

@@ -16,6 +16,8 @@ constexpr double most_rows = 1e100;
 
 // Guesses, for where the statistics say nothing.
 constexpr double unknown_table_rows = 100'000;
+constexpr double unknown_round_rows = 100;
+constexpr double unknown_rounds = 10;
 constexpr double unknown_list_length = 10;
 constexpr double outlying_groups = 0.02;
 // People write anti joins to find rows, so some are left whatever the statistics suggest.
@@ -188,6 +190,12 @@ double Estimator::compute_rows(const Plan& plan) {
       total += rows(input);
     }
     return total;
+  }
+  if (plan.is<plan::WorkingRows>()) {
+    return unknown_round_rows;
+  }
+  if (plan.is<plan::Recursion>()) {
+    return rows(plan.input(0)) + (unknown_rounds * rows(plan.input(1)));
   }
   if (const auto* search = plan.as<plan::IndexSearch>()) {
     const auto& source = dynamic_cast<const NearestSource&>(*search->source);

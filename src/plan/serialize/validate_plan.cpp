@@ -1,6 +1,7 @@
 // The inputs, columns and types of a plan's nodes.
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -19,10 +20,10 @@ constexpr bool is_one_of = (std::is_same_v<T, Kinds> || ...);
 
 template <class Kind>
 size_t input_count(const Kind& node) {
-  if constexpr (is_one_of<Kind, plan::Scan, plan::Values, plan::SharedScan>) {
+  if constexpr (is_one_of<Kind, plan::Scan, plan::Values, plan::SharedScan, plan::WorkingRows>) {
     return 0;
   } else if constexpr (is_one_of<Kind, plan::Join, plan::DependentJoin, plan::With,
-                                 plan::NearestJoin>) {
+                                 plan::NearestJoin, plan::Recursion>) {
     return 2;
   } else if constexpr (is_one_of<Kind, plan::IndexSearch>) {
     return node.allowed ? 2 : 1;
@@ -107,7 +108,34 @@ void validate_node(const plan::Aggregate& node) {
   }
 }
 
+void validate_frame(const plan::Frame& frame, const plan::Window& window) {
+  for (const auto& [edge, arguments] : {frame.start, frame.end}) {
+    bool fits = arguments.empty();
+    if (edge == plan::FrameEdge::Preceding || edge == plan::FrameEdge::Following) {
+      fits = frame.unit == plan::FrameUnit::Range
+                 ? window.order.size() == 1 && arguments.size() == 2 &&
+                       arguments[0].type() == arguments[1].type()
+                 : arguments.size() == 1 && arguments[0].type() == TypeId::Int64;
+    }
+    require(fits, "a frame's bound has the wrong arguments");
+  }
+}
+
 void validate_node(const plan::Window& node) {
+  for (const auto& [call, frame] : node.aggregates) {
+    validate_node(plan::Aggregate{.calls = {call}});
+    validate_frame(frame, node);
+    require(call.duplicates == plan::Duplicates::Keep && call.order.empty(),
+            "a window's aggregate has DISTINCT or an order");
+  }
+  for (const auto& [column, function, arguments, frame, nulls] : node.picks) {
+    const std::array types{column.type, Type(TypeId::Int64), column.type};
+    validate_frame(frame, node);
+    require(!arguments.empty() && arguments.size() <= types.size() &&
+                std::ranges::equal(arguments, std::span(types).first(arguments.size()), {},
+                                   &Expr::type),
+            "a window function has the wrong types");
+  }
   for (const auto& [column, function, arguments] : node.calls) {
     const bool is_share =
         function == plan::Ranking::PercentRank || function == plan::Ranking::CumeDist;
@@ -133,6 +161,13 @@ void validate_node(const plan::UnionAll& node) {
   require(!node.sources.empty(), "a union has no inputs");
   require_rows(node.sources, node.columns);
 }
+
+void validate_node(const plan::Recursion& node) {
+  require(node.sources.size() == 2 && !node.columns.empty(), "a recursion has the wrong shape");
+  require_rows(node.sources, node.columns);
+}
+
+void validate_node(const plan::WorkingRows& /*node*/) {}
 
 void validate_node(const plan::SharedScan& node) {
   require_assignments(node.columns);
@@ -190,6 +225,17 @@ class Validator {
       definitions_.emplace(with->id, &plan.input(0));
       validate(plan.input(1));
       definitions_.erase(with->id);
+    } else if (const auto* recursion = plan.as<plan::Recursion>()) {
+      validate(plan.input(0));
+      require(shared_ids_.insert(recursion->id).second, "two shared plans have one id");
+      recursions_.emplace(recursion->id, &plan);
+      validate(plan.input(1));
+      recursions_.erase(recursion->id);
+    } else if (const auto* rows = plan.as<plan::WorkingRows>()) {
+      require(recursions_.contains(rows->id) &&
+                  std::ranges::equal(rows->columns, recursions_.at(rows->id)->columns(), {},
+                                     &Column::type, &Column::type),
+              "working rows are not those of a recursion");
     } else if (plan.is<plan::DependentJoin>()) {
       validate(plan.input(0));
       outer_.push_back(&plan.input(0));
@@ -219,9 +265,12 @@ class Validator {
   }
 
   void validate_references(const Plan& plan) const {
-    if (const auto* union_all = plan.as<plan::UnionAll>()) {
+    const auto* union_all = plan.as<plan::UnionAll>();
+    if (const auto* recursion = plan.as<plan::Recursion>();
+        recursion != nullptr || union_all != nullptr) {
+      const auto& sources = recursion != nullptr ? recursion->sources : union_all->sources;
       for (size_t i = 0; i < plan.inputs().size(); ++i) {
-        for (const Expr& source : union_all->sources[i]) {
+        for (const Expr& source : sources[i]) {
           validate_references(source, plan.input(i).column_set(), outer_);
         }
       }
@@ -264,6 +313,7 @@ class Validator {
   // The left inputs of the dependent joins around the node.
   std::vector<const Plan*> outer_;
   std::map<SharedId, const Plan*> definitions_;
+  std::map<SharedId, const Plan*> recursions_;
   std::set<SharedId> shared_ids_;
   size_t hint_count_ = 0;
 };
