@@ -124,7 +124,7 @@ def main() -> None:
     parser.add_argument("scifact", type=Path, help="the folder of the three Parquet files")
     parser.add_argument("--model", type=Path, help=f"a folder with {' and '.join(MODEL_FILES)}")
     parser.add_argument("--cache", type=Path, default=Path(".cache/embeddings"))
-    parser.add_argument("--ask", default="Does lack of sleep make people gain weight?")
+    parser.add_argument("--ask", default="Does vitamin D keep old people from breaking bones?")
     options = parser.parse_args()
     abstracts, claims, judgments = (
         pq.read_table(options.scifact / f"{name}.parquet") for name in ("docs", "queries", "qrels")
