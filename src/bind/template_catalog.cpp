@@ -18,7 +18,7 @@ std::optional<Expr> OpenConstant::value(const BindContext& context) const {
   const binding::Scope scope{nullptr, &block};
   binding::ExprBinder binder(state, scope);
   const Expr bound = bind(binder);
-  return is_known(bound) && bound.type() == type ? std::optional(bound) : std::nullopt;
+  return is_known(bound) && bound.type() == first.type() ? std::optional(bound) : std::nullopt;
 }
 
 TemplateCatalog* TemplateCatalog::of(const binding::ExprBinder& binder) {
@@ -32,11 +32,11 @@ Expr TemplateCatalog::leave_open(Expr value, size_t first_use, decltype(OpenCons
   }
   fixed_uses.resize(first_use);
   for (size_t number = 0; origin && number < constants.size(); ++number) {
-    if (constants[number].origin == origin && constants[number].type == value.type()) {
+    if (constants[number].origin == origin && constants[number].first.type() == value.type()) {
       return make_placeholder(number, value);
     }
   }
-  constants.push_back({value.type(), std::move(origin), std::move(bind)});
+  constants.push_back({value, std::move(origin), std::move(bind)});
   return make_placeholder(constants.size() - 1, value);
 }
 

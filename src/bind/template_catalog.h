@@ -22,7 +22,8 @@ struct ConstantOrigin {
 };
 
 struct OpenConstant {
-  Type type;
+  // The literal for the parameters with which the plan was made.
+  Expr first;
   std::optional<ConstantOrigin> origin;
   // Binds it anew, with no names in scope. It refers to the syntax tree.
   std::function<Expr(binding::ExprBinder&)> bind;

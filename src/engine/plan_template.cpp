@@ -295,15 +295,26 @@ std::optional<Outcome> PlanTemplate::fill(const std::optional<Outlook>& outlook,
     }
     values.push_back(std::move(*value));
   }
+  if (!fits_tables(outlook, context)) {
+    return std::nullopt;
+  }
+  return outcome_for(values, context);
+}
+
+std::optional<Outcome> PlanTemplate::fill_first(StatementContext& context) const {
+  std::vector<Expr> values(constants_.size());
+  std::ranges::transform(constants_, values.begin(), &OpenConstant::first);
+  return outcome_for(values, context);
+}
+
+std::optional<Outcome> PlanTemplate::outcome_for(std::span<const Expr> values,
+                                                 StatementContext& context) const {
   // A cache may let go of a source at any time.
   std::vector<TableSourcePtr> held;
   for (const Read& read : reads_) {
     if (!held.emplace_back(read.source.lock())) {
       return std::nullopt;
     }
-  }
-  if (!fits_tables(outlook, context)) {
-    return std::nullopt;
   }
   Plan plan = filled_plan(values, context);
   if (chooses_lookups_) {

@@ -27,6 +27,8 @@ class PlanTemplate {
   // Empty if the plan does not fit the statement's tables, settings or parameters.
   std::optional<Outcome> fill(const std::optional<Outlook>& outlook,
                               StatementContext& context) const;
+  // For the statement that it was made for, whose tables and parameters need no check.
+  std::optional<Outcome> fill_first(StatementContext& context) const;
 
  private:
   class Recorder;
@@ -51,6 +53,7 @@ class PlanTemplate {
   bool fits_names(StatementContext& context) const;
   void note_fit(const std::optional<Outlook>& outlook, const StatementContext& context) const;
   bool lend_indexes(StatementContext& context) const;
+  std::optional<Outcome> outcome_for(std::span<const Expr> values, StatementContext& context) const;
   Plan filled_plan(std::span<const Expr> values, StatementContext& context) const;
 
   std::weak_ptr<const Settings> settings_;

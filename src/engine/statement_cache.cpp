@@ -36,7 +36,7 @@ std::optional<Outcome> CachedQuery::plan(StatementContext& context) {
     lock.lock();
     template_ = known;
     lock.unlock();
-    return known ? known->fill(outlook, context) : std::nullopt;
+    return known ? known->fill_first(context) : std::nullopt;
   } catch (const Error&) {
     context.read_within(nullptr);
     context.query().cancellation->check();

@@ -185,8 +185,13 @@ void Lexer::read_word(Token& token) {
   for (char& character : token.value) {
     character = to_lower(character);
   }
+  // Most steps are decided by the first letter, without a call.
+  const auto is_before = [](std::string_view left, std::string_view right) {
+    return left[0] != right[0] ? static_cast<uint8_t>(left[0]) < static_cast<uint8_t>(right[0])
+                               : left < right;
+  };
   token.reserved = std::binary_search(reserved_words.begin(), reserved_words.end(),
-                                      std::string_view(token.value));
+                                      std::string_view(token.value), is_before);
 }
 
 void Lexer::read_number(Token& token) {
