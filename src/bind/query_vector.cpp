@@ -44,7 +44,7 @@ std::optional<Expr> bind_open_distance(ExprBinder& binder, std::string_view func
   const Expr other = binder.bind(is_left ? right : left);
   const size_t first_use = catalog->fixed_uses.size();
   const Expr given = binder.bind(written);
-  const Expr call =
+  Expr call =
       binder.call(function, is_left ? std::vector{given, other} : std::vector{other, given});
   if (!other.has_columns()) {
     return call;
