@@ -199,6 +199,8 @@ SegmentPtr Segment::map(const std::string& path, const SegmentSignature& signatu
     throw unreadable(cause);
   }
   const auto size = static_cast<size_t>(status.st_size);
+  // Searches jump about, and with small pages each jump would miss the TLB too.
+  madvise(start, size, MADV_HUGEPAGE);
   std::shared_ptr<void> mapping(
       start, [size](void* mapped) { munmap(mapped, std::max<size_t>(size, 1)); });
   const std::shared_ptr<Segment> segment(new Segment(

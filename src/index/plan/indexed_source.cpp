@@ -138,7 +138,10 @@ std::unique_ptr<BatchSource> IndexedSource::scan(ScanRequest request,
     read.top = {lookups.search(path_.searches[top->search].predicate), top->count, top->ties};
   }
   if (path_.nearest) {
-    return scan_nearest_rows(*table_, std::move(read), *path_.nearest, context);
+    const bool skips =
+        std::ranges::count(path_.searches, UncoveredRows::Skip, &Search::uncovered) > 0;
+    return scan_nearest_rows(*table_, std::move(read), *path_.nearest,
+                             skips ? std::span<const Expr>() : path_.conditions, context);
   }
   look_up_join_keys(read, lookups, context);
   return read.lookups.empty() && read.search_columns.empty()

@@ -122,15 +122,27 @@ class HitCompleter {
   RowCompleter completer_;
 };
 
+SearchableRowsPtr look_up(const VectorCoverage& coverage, const IndexedRead& read,
+                          std::span<const Expr> conditions) {
+  if (read.lookups.empty()) {
+    return coverage.all();
+  }
+  const auto find_rows = [&] { return intersect(read.lookups).value_or(RowBitmap()); };
+  return conditions.empty() ? coverage.among(find_rows()) : coverage.where(conditions, find_rows);
+}
+
 }  // namespace
 
 std::unique_ptr<BatchSource> scan_nearest_rows(const TableIndexes& table, IndexedRead read,
                                                const NearestPath& path,
+                                               std::span<const Expr> conditions,
                                                const QueryContext& context) {
   const Vector queries =
       Vector::constant(evaluate_constant(path.query.value_or(Expr()), context), 1);
-  const std::optional<RowBitmap> mask = intersect(read.lookups);
-  const NearestSearch search(table, path, mask ? &*mask : nullptr, context);
+  const auto& coverage = VectorCoverage::of(*table.indexes()[path.index], context);
+  const SearchableRowsPtr searched = look_up(coverage, read, conditions);
+  const std::optional<RowBitmap>& mask = searched->allowed;
+  const NearestSearch search(coverage, searched, path, context);
   const std::vector<VectorView> query = search.read_query(queries, 0);
   if (query.empty()) {
     return scan_with_indexes(table, std::move(read), context);
@@ -152,9 +164,10 @@ std::unique_ptr<BatchSource> scan_nearest_rows(const TableIndexes& table, Indexe
     rows = completer.filter(search.find(query, tried, bounds, work));
   }
   if (!rows || (has_filters && rows->size() < count)) {
-    const RowBitmap passing = passing_rows(table, std::move(unbounded), context);
-    rows = completer.filter(
-        NearestSearch(table, path, &passing, context).find(query, count, bounds, work));
+    const NearestSearch among_passing(
+        coverage, coverage.among(passing_rows(table, std::move(unbounded), context)), path,
+        context);
+    rows = completer.filter(among_passing.find(query, count, bounds, work));
   }
 
   std::unique_ptr<BatchSource> rest;

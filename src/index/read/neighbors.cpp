@@ -31,7 +31,10 @@ class NeighborFinder {
         charge_(context.memory) {}
 
   Neighbors run() {
-    const NearestSearch search(table_, path_, allowed_, context_);
+    const auto& coverage = VectorCoverage::of(*table_.indexes()[path_.index], context_);
+    const NearestSearch search(coverage,
+                               allowed_ != nullptr ? coverage.among(*allowed_) : coverage.all(),
+                               path_, context_);
     charge_.resize(found_.size() * std::min<size_t>(path_.goal.count, table_.row_end(context_)) *
                    sizeof(Neighbor));
     std::vector<uint8_t> is_answered(found_.size());

@@ -83,9 +83,21 @@ void SegmentFolder::write(const std::string& segment, const SegmentHeader& heade
     create_folders(path_);
   }
   const auto file = create_file(path_of(segment), context);
+  // Written a huge page at a time, a file is cached in such pages, and can be mapped in them.
+  constexpr size_t huge_page = 2 << 20;
+  std::string page;
   write_segment(header, builder, [&](std::span<const std::byte> bytes) {
-    file->append({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    while (!bytes.empty()) {
+      const size_t count = std::min(bytes.size(), huge_page - page.size());
+      page.append(reinterpret_cast<const char*>(bytes.data()), count);
+      bytes = bytes.subspan(count);
+      if (page.size() == huge_page) {
+        file->append(page);
+        page.clear();
+      }
+    }
   });
+  file->append(page);
   file->commit();
 }
 

@@ -18,8 +18,12 @@ ListOrder::ListOrder(const VectorSegment& segment, const WorkingQuery& query,
       bounds_(blocks_for(segment.list_count()) * block_codes),
       wanted_((2 * expected) + 24) {
   const float spread = query.squared_length();
-  scanner.estimate(segment.centroid_codes(), blocks_for(segment.list_count()),
-                   confidence * scanner.deviation(spread), bounds_.data());
+  const float margin = confidence * scanner.deviation(spread);
+  const std::byte* block = segment.centroid_codes();
+  for (size_t first = 0; first < bounds_.size(); first += block_codes) {
+    const std::byte* next = block + block_bytes(segment.rotation().size());
+    scanner.estimate(std::exchange(block, next), margin, 0, &bounds_[first], next);
+  }
   bounds_.resize(segment.list_count());
   const float base = segment.space().cost() == CodedCost::NegativeDot ? 0 : spread;
   for (float& bound : bounds_) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "index/lookup.h"
+#include "index/vector/searchable_rows.h"
 #include "index/vector/segment_search.h"
 #include "plan/batch_source.h"
 
@@ -33,9 +34,9 @@ ColumnId query_column(const TableIndexes& table);
 // Thread-safe. Its arguments outlive it.
 class NearestSearch {
  public:
-  // `allowed` holds only live rows. Without it, all are.
-  NearestSearch(const TableIndexes& table, const NearestPath& path, const RowBitmap* allowed,
-                const QueryContext& context);
+  NearestSearch(const VectorCoverage& coverage, SearchableRowsPtr rows, const NearestPath& path,
+                const QueryContext& context)
+      : coverage_(coverage), rows_(std::move(rows)), path_(path), context_(context) {}
 
   // The vectors of a row of `queries`, which they point into. Empty if the index cannot rank by
   // them: for NULL, a zero vector under cosine, or a query that the distance function has to
@@ -50,12 +51,10 @@ class NearestSearch {
   RowBitmap other_rows(size_t found) const;
 
  private:
-  struct Snapshot;
-
+  const VectorCoverage& coverage_;
+  SearchableRowsPtr rows_;
   const NearestPath& path_;
   const QueryContext& context_;
-  std::shared_ptr<const Snapshot> snapshot_;
-  std::vector<SegmentRows> segments_;
 };
 
 Details describe(const SearchWork& work);

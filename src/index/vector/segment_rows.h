@@ -10,17 +10,21 @@
 
 namespace trawl::indexing {
 
-// A view. What it refers to outlives it.
+// Immutable. What it refers to outlives it.
 class SegmentRows {
  public:
-  // `parts` are those of one segment, by entry. `allowed` is null if all their rows are.
-  SegmentRows(std::span<const Part> parts, const RowBitmap* allowed, int64_t count)
-      : parts_(parts), allowed_(allowed), count_(count) {}
+  // `parts` are those of one segment, by entry, and `count` of their rows are allowed. `allowed` is
+  // null if all are.
+  SegmentRows(std::span<const Part> parts, const RowBitmap* allowed, int64_t count,
+              const AccountPtr& account);
 
-  const VectorSegment& segment() const { return parts_[0].segment->body<VectorSegment>(); }
-  int64_t count() const { return count_; }
+  const VectorSegment& segment() const { return segment_; }
   // Of the segment's entries.
-  double share() const { return static_cast<double>(count_) / parts_[0].segment->entry_count(); }
+  double share() const { return share_; }
+  // Whether every slot is of an allowed row.
+  bool has_all() const { return share_ == 1; }
+  // A word for each block, with a bit for each slot of an allowed row. Empty unless few are.
+  std::span<const uint64_t> slot_mask() const { return slot_mask_; }
 
   // Negative if the slot is of no allowed row.
   int64_t row_of(Slot slot) const;
@@ -33,8 +37,10 @@ class SegmentRows {
 
  private:
   std::span<const Part> parts_;
+  const VectorSegment& segment_;
   const RowBitmap* allowed_;
-  int64_t count_;
+  double share_;
+  Array<uint64_t> slot_mask_;
 };
 
 // Negative if none of the parts, which are as above, has the entry.

@@ -9,6 +9,8 @@
 #include "index/vector/segment_search.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "index/vector/list_order.h"
 
@@ -26,26 +28,41 @@ constexpr double search_cost = 100;
 constexpr double list_cost = 2;
 constexpr double code_cost = 1.0 / 48;
 constexpr size_t vectors_ahead = 2;
+constexpr size_t none = SIZE_MAX;
+
+// The slots from `first` to `end` of those in a block.
+uint64_t slots_within(size_t block, Slot first, Slot end) {
+  const auto below = [start = block * block_codes](Slot slot) {
+    return slot >= start + block_codes
+               ? UINT64_MAX
+               : (uint64_t{1} << (std::max<size_t>(slot, start) - start)) - 1;
+  };
+  return below(end) & ~below(first);
+}
 
 class Reranker {
  public:
-  Reranker(const VectorSegment& segment, const VectorView& query, NearestHits& hits,
-           SearchWork& work)
-      : segment_(segment), query_(query), hits_(hits), work_(work) {}
+  Reranker(const SegmentRows& rows, const VectorView& query, NearestHits& hits, SearchWork& work)
+      : rows_(rows), segment_(rows.segment()), query_(query), hits_(hits), work_(work) {}
 
-  // Whether candidate `i` got in. It has the next ones fetched meanwhile.
+  // Whether candidate `i`, which is of an allowed row, got in. It has the next ones fetched
+  // meanwhile.
   template <class Candidate>
   bool measure(std::span<const Candidate> candidates, size_t i) {
     for (size_t next = i == 0 ? 0 : i + vectors_ahead;
          next <= i + vectors_ahead && next < candidates.size(); ++next) {
       prefetch(segment_.vector_bytes(candidates[next].slot));
+      segment_.prefetch_entry(candidates[next].slot);
     }
     ++work_.distances;
     const Slot slot = candidates[i].slot;
-    return hits_.offer({segment_.distance_to(slot, query_), candidates[i].row, &segment_, slot});
+    const double cost = segment_.distance_to(slot, query_);
+    return (!hits_.is_full() || cost <= hits_.limit()) &&
+           hits_.offer({cost, rows_.row_of(slot), &segment_, slot});
   }
 
  private:
+  const SegmentRows& rows_;
   const VectorSegment& segment_;
   const VectorView& query_;
   NearestHits& hits_;
@@ -54,14 +71,18 @@ class Reranker {
 
 void measure_all(const SegmentRows& rows, Reranker reranker, const QueryContext& context) {
   struct Candidate {
-    int64_t row;
     Slot slot;
   };
-  std::vector<Candidate> candidates;
-  candidates.reserve(rows.count());
-  for (const auto [row, entry] : rows.list()) {
-    for (const Slot slot : rows.segment().slots_of(entry)) {
-      candidates.push_back({row, slot});
+  Array<Candidate> candidates(context.memory);
+  const Slot end = rows.segment().slot_count();
+  const std::span<const uint64_t> mask = rows.slot_mask();
+  for (size_t block = 0; block < blocks_for(end); ++block) {
+    for (uint64_t bits = mask.empty() ? slots_within(block, 0, end) : mask[block]; bits != 0;
+         bits &= bits - 1) {
+      const auto slot = static_cast<Slot>((block * block_codes) + std::countr_zero(bits));
+      if (!mask.empty() || rows.has_all() || rows.row_of(slot) >= 0) {
+        candidates.push_back({slot});
+      }
     }
   }
   for (size_t i = 0; i < candidates.size(); ++i) {
@@ -85,7 +106,10 @@ class ListSearch {
         reranker_(reranker),
         work_(work),
         // No number of candidates is sure to hold enough rows of a range.
-        refined_(hits.is_bounded() ? 0 : goal.count * goal.refine_factor) {
+        refined_(hits.is_bounded() ? 0 : goal.count * goal.refine_factor),
+        floor_(hits.is_bounded() ? query.cost_at(hits.floor()) : -INFINITY) {
+    likely_.reserve(256);
+    doubtful_.reserve(256);
     update_limit();
   }
 
@@ -101,8 +125,10 @@ class ListSearch {
       return scanned_ < std::max(reach, patience * scanned_at_last_find_) ||
              (refused_ > 0 && scanned_ < reach_under_filter());
     };
-    while (const std::optional<CostedList> list = order.next()) {
-      scan(*list);
+    for (std::optional<CostedList> next = order.next(); next;) {
+      const CostedList list = *next;
+      next = order.next();
+      scan(list, next);
       if (++probed % 64 == 0) {
         context.cancellation->check();
       }
@@ -125,7 +151,6 @@ class ListSearch {
     Slot slot;
     // Until the end of its list.
     uint32_t scanned;
-    int64_t row;
   };
 
   // A filter may keep fewer of the rows around the query than of all.
@@ -147,41 +172,73 @@ class ListSearch {
     limit_ += rounding * (1 + std::abs(limit_));
   }
 
-  void scan(const CostedList& list) {
-    const Slot first = segment_.list_start(list.list);
-    const Slot end = segment_.list_start(list.list + 1);
-    const size_t dimensions = segment_.rotation().size();
-    const size_t block = first / block_codes;
-    const size_t block_count = blocks_for(end) - block;
+  const std::byte* codes_of(size_t block) const {
+    return segment_.codes() + (block * block_bytes(segment_.rotation().size()));
+  }
+
+  // Those of the list's slots in a block that may be of allowed rows.
+  uint64_t wanted_slots(uint32_t list, size_t block) const {
+    const std::span<const uint64_t> mask = rows_.slot_mask();
+    return slots_within(block, segment_.list_start(list), segment_.list_start(list + 1)) &
+           (mask.empty() ? UINT64_MAX : mask[block]);
+  }
+
+  // The list's first block from `block` on that has any; or `none`.
+  size_t next_block(uint32_t list, size_t block = 0) const {
+    const size_t end = blocks_for(segment_.list_start(list + 1));
+    for (block = std::max<size_t>(block, segment_.list_start(list) / block_codes); block < end;
+         ++block) {
+      if (wanted_slots(list, block) != 0) {
+        return block;
+      }
+    }
+    return none;
+  }
+
+  void scan(const CostedList& list, const std::optional<CostedList>& following) {
     const bool is_dot = segment_.space().cost() == CodedCost::NegativeDot;
     const float deviation = scanner_.deviation(is_dot ? query_.squared_length() : list.cost);
     const float shift = margin() * deviation;
-    bounds_.resize(block_count * block_codes);
-    places_.resize(end - first);
-    scanner_.estimate(segment_.codes() + (block * block_bytes(dimensions)), block_count, shift,
-                      bounds_.data());
-    const std::span<const float> bounds(&bounds_[first % block_codes], end - first);
-    const size_t count = select_between(bounds, -INFINITY, limit_ - list.cost, places_.data());
-    scanned_ += end - first;
-
-    const float floor = hits_.is_bounded() ? query_.cost_at(hits_.floor()) : -INFINITY;
-    for (const uint32_t place : places_.first(count)) {
-      const Slot slot = first + place;
-      const int64_t row = rows_.row_of(slot);
-      ++(row >= 0 ? passed_ : refused_);
-      if (row >= 0) {
-        const float weight = weight_of(segment_.codes(), dimensions, slot);
-        const Candidate candidate{list.cost + bounds[place] + (weight * shift), weight * deviation,
-                                  slot, scanned_, row};
-        if (candidate.estimate + (certainty * candidate.deviation) + 1e-3F >= floor) {
-          (refined_ == 0 && candidate.estimate <= limit_ ? likely_ : doubtful_)
-              .push_back(candidate);
-        }
+    const uint32_t size = segment_.list_start(list.list + 1) - segment_.list_start(list.list);
+    scanned_ += size;
+    uint32_t wanted_count = 0;
+    for (size_t block = next_block(list.list); block != none;) {
+      const size_t next = next_block(list.list, block + 1);
+      const size_t ahead = next == none && following ? next_block(following->list) : next;
+      std::array<float, block_codes> bounds;
+      const uint64_t wanted = wanted_slots(list.list, block);
+      wanted_count += std::popcount(wanted);
+      for (uint64_t near =
+               wanted & scanner_.estimate(codes_of(block), shift, limit_ - list.cost, bounds.data(),
+                                          codes_of(ahead == none ? block : ahead));
+           near != 0; near &= near - 1) {
+        const size_t place = std::countr_zero(near);
+        const float weight = weight_of(codes_of(block), segment_.rotation().size(), place);
+        consider({list.cost + bounds[place] + (weight * shift), weight * deviation,
+                  static_cast<Slot>((block * block_codes) + place), scanned_});
       }
+      block = next;
+    }
+    if (!rows_.slot_mask().empty()) {
+      passed_ += wanted_count;
+      refused_ += size - wanted_count;
     }
     settle_likely();
     if (refined_ > 0 && doubtful_.size() >= 2 * refined_) {
       keep_best_estimates();
+    }
+  }
+
+  void consider(const Candidate& candidate) {
+    if (!rows_.has_all() && rows_.slot_mask().empty()) {
+      const bool is_allowed = rows_.row_of(candidate.slot) >= 0;
+      ++(is_allowed ? passed_ : refused_);
+      if (!is_allowed) {
+        return;
+      }
+    }
+    if (candidate.estimate + (certainty * candidate.deviation) + 1e-3F >= floor_) {
+      (refined_ == 0 && candidate.estimate <= limit_ ? likely_ : doubtful_).push_back(candidate);
     }
   }
 
@@ -266,14 +323,13 @@ class ListSearch {
   // If not 0, exactly so many of the best estimates are measured, at the end.
   size_t refined_;
   // In the working space.
+  float floor_;
   float limit_ = INFINITY;
   uint32_t scanned_ = 0;
   uint32_t scanned_at_last_find_ = 0;
-  // Of the vectors that were near enough to ask about.
+  // Of the vectors that were asked about: the near ones, or under a slot mask all.
   uint32_t passed_ = 0;
   uint32_t refused_ = 0;
-  Array<float> bounds_;
-  Array<uint32_t> places_;
   std::vector<Candidate> likely_;
   std::vector<Candidate> doubtful_;
 };
@@ -283,7 +339,7 @@ class ListSearch {
 void search_segment(const SegmentRows& rows, const VectorView& query, const NearestGoal& goal,
                     NearestHits& hits, SearchWork& work, const QueryContext& context) {
   const VectorSegment& segment = rows.segment();
-  const Reranker reranker(segment, query, hits, work);
+  const Reranker reranker(rows, query, hits, work);
   const auto slots = static_cast<double>(segment.slot_count());
   const double list_size = slots / segment.list_count();
   const double least_scanned = static_cast<double>(goal.count) / rows.share();

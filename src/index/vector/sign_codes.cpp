@@ -27,7 +27,8 @@ constexpr size_t lines_at_once = 256;
 using Sums = std::array<uint16_t, block_codes>;
 
 #if HWY_TARGET == HWY_SCALAR
-void sum_entries(const uint8_t* codes, const uint8_t* tables, size_t lines, Sums& sums) {
+void sum_entries(const uint8_t* codes, ptrdiff_t /*ahead*/, const uint8_t* tables, size_t lines,
+                 Sums& sums) {
   sums = {};
   for (size_t line = 0; line < lines; ++line, tables += 2 * table_entries) {
     for (size_t byte = 0; byte < block_codes; ++byte, ++codes) {
@@ -38,8 +39,8 @@ void sum_entries(const uint8_t* codes, const uint8_t* tables, size_t lines, Sums
 }
 #else
 // Adds pairs of bytes as 16-bit numbers, and the odd bytes apart, which leaves the even ones.
-HWY_INLINE void sum_entries(const uint8_t* codes, const uint8_t* tables, size_t lines, Sums& sums) {
-  constexpr size_t prefetch_distance = 2048;
+HWY_INLINE void sum_entries(const uint8_t* codes, ptrdiff_t ahead, const uint8_t* tables,
+                            size_t lines, Sums& sums) {
   const hn::CappedTag<uint8_t, block_codes> bytes;
   const hn::Repartition<uint16_t, decltype(bytes)> pairs;
   const auto nibble = hn::Set(bytes, 15);
@@ -48,7 +49,7 @@ HWY_INLINE void sum_entries(const uint8_t* codes, const uint8_t* tables, size_t 
     auto odd = both;
     for (size_t line = 0; line < lines; ++line) {
       const uint8_t* place = codes + (line * block_codes) + first;
-      __builtin_prefetch(place + prefetch_distance);
+      __builtin_prefetch(place + ahead);
       const uint8_t* table = tables + (2 * table_entries * line);
       const auto code = hn::LoadU(bytes, place);
       const auto high = hn::BitCast(bytes, hn::ShiftRight<4>(hn::BitCast(pairs, code)));
@@ -65,32 +66,46 @@ HWY_INLINE void sum_entries(const uint8_t* codes, const uint8_t* tables, size_t 
 }
 #endif
 
-void estimate_blocks(const std::byte* block, size_t count, size_t dimensions, const uint8_t* tables,
-                     float step, float least, float* estimates) {
-  const hn::CappedTag<float, block_codes> floats;
+// A bit for each lane that is true.
+template <class Tag, class Mask>
+HWY_INLINE uint64_t bits_of(Tag tag, Mask mask) {
+  std::array<uint8_t, 8> bytes{};
+  hn::StoreMaskBits(tag, mask, bytes.data());
+  return bytes[0] + (uint64_t{256} * bytes[1]);
+}
+
+// `numbers` are the step, the least sum and the limit. It fetches what lies `ahead` of each line.
+uint64_t estimate_block(const std::byte* block, ptrdiff_t ahead, size_t dimensions,
+                        const uint8_t* tables, std::array<float, 3> numbers, float* estimates) {
+  const hn::CappedTag<float, 16> floats;
   const hn::RebindToSigned<decltype(floats)> integers;
   const hn::Rebind<uint16_t, decltype(floats)> narrow;
+  const auto [step, least, limit] = numbers;
   const size_t lines = dimensions / 8;
-  for (; count > 0; --count, block += block_bytes(dimensions), estimates += block_codes) {
-    const auto* codes = reinterpret_cast<const uint8_t*>(block);
-    const auto* offsets = reinterpret_cast<const float*>(block + (lines * block_codes));
-    const float* weights = offsets + block_codes;
-    for (size_t line = 0; line < lines; line += lines_at_once) {
-      Sums sums;
-      sum_entries(codes + (line * block_codes), tables + (2 * table_entries * line),
-                  std::min(lines_at_once, lines - line), sums);
-      const float* start = line == 0 ? offsets : estimates;
-      const auto added = hn::Set(floats, line == 0 ? least : 0);
-      for (size_t i = 0; i < block_codes; i += hn::Lanes(floats)) {
-        const auto sum =
-            hn::ConvertTo(floats, hn::PromoteTo(integers, hn::LoadU(narrow, &sums[i])));
-        hn::StoreU(hn::NegMulAdd(hn::LoadU(floats, weights + i),
-                                 hn::MulAdd(sum, hn::Set(floats, step), added),
-                                 hn::LoadU(floats, start + i)),
-                   floats, estimates + i);
-      }
+  const auto* codes = reinterpret_cast<const uint8_t*>(block);
+  const auto* offsets = reinterpret_cast<const float*>(block + (lines * block_codes));
+  const float* weights = offsets + block_codes;
+  for (size_t byte = lines * block_codes; byte < block_bytes(dimensions); byte += block_codes) {
+    __builtin_prefetch(block + ahead + byte);
+  }
+  uint64_t within = 0;
+  for (size_t line = 0; line < lines; line += lines_at_once) {
+    Sums sums;
+    sum_entries(codes + (line * block_codes), ahead, tables + (2 * table_entries * line),
+                std::min(lines_at_once, lines - line), sums);
+    const float* start = line == 0 ? offsets : estimates;
+    const auto added = hn::Set(floats, line == 0 ? least : 0);
+    within = 0;
+    for (size_t i = 0; i < block_codes; i += hn::Lanes(floats)) {
+      const auto sum = hn::ConvertTo(floats, hn::PromoteTo(integers, hn::LoadU(narrow, &sums[i])));
+      const auto estimate = hn::NegMulAdd(hn::LoadU(floats, weights + i),
+                                          hn::MulAdd(sum, hn::Set(floats, step), added),
+                                          hn::LoadU(floats, start + i));
+      hn::StoreU(estimate, floats, estimates + i);
+      within |= bits_of(floats, hn::Le(estimate, hn::Set(floats, limit))) << i;
     }
   }
+  return within;
 }
 
 // An entry is the dot product of four signs with four of the query's numbers, less the least that
@@ -138,11 +153,9 @@ size_t select_places(std::span<const float> values, float above, float up_to, ui
   size_t count = 0;
   for (size_t first = 0; first < values.size(); first += hn::Lanes(floats)) {
     const auto some = hn::LoadU(floats, &values[first]);
-    std::array<uint8_t, 8> bytes{};
-    hn::StoreMaskBits(
-        floats, hn::And(hn::Gt(some, hn::Set(floats, above)), hn::Le(some, hn::Set(floats, up_to))),
-        bytes.data());
-    for (unsigned bits = bytes[0] + (256U * bytes[1]); bits != 0; bits &= bits - 1) {
+    const auto is_between =
+        hn::And(hn::Gt(some, hn::Set(floats, above)), hn::Le(some, hn::Set(floats, up_to)));
+    for (uint64_t bits = bits_of(floats, is_between); bits != 0; bits &= bits - 1) {
       const size_t place = first + std::countr_zero(bits);
       if (place < values.size()) {
         places[count++] = static_cast<uint32_t>(place);
@@ -159,7 +172,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace trawl::indexing {
 
-HWY_EXPORT(estimate_blocks);
+HWY_EXPORT(estimate_block);
 HWY_EXPORT(fill_tables);
 HWY_EXPORT(select_places);
 
@@ -191,11 +204,6 @@ void write_code(std::span<const float> residual, const float* centroid, CodedCos
   offsets[block_codes + place] = static_cast<float>(is_dot ? factor : 2 * factor);
 }
 
-float weight_of(const std::byte* blocks, size_t dimensions, size_t code) {
-  const std::byte* end = blocks + (((code / block_codes) + 1) * block_bytes(dimensions));
-  return (reinterpret_cast<const float*>(end) - block_codes)[code % block_codes];
-}
-
 CodeScanner::CodeScanner(std::span<const float> query)
     : dimensions_(query.size()), tables_(query.size() / 4 * HWY_NAMESPACE::table_entries) {
   const auto [step, least] = HWY_DYNAMIC_DISPATCH(fill_tables)(query, tables_.data());
@@ -211,10 +219,10 @@ float CodeScanner::deviation(float spread) const {
   return std::sqrt((lost_share * spread) + rounding);
 }
 
-void CodeScanner::estimate(const std::byte* blocks, size_t count, float margin,
-                           float* estimates) const {
-  HWY_DYNAMIC_DISPATCH(estimate_blocks)
-  (blocks, count, dimensions_, tables_.data(), step_, least_ + margin, estimates);
+uint64_t CodeScanner::estimate(const std::byte* block, float margin, float limit, float* estimates,
+                               const std::byte* next) const {
+  return HWY_DYNAMIC_DISPATCH(estimate_block)(block, next - block, dimensions_, tables_.data(),
+                                              {step_, least_ + margin, limit}, estimates);
 }
 
 size_t select_between(std::span<const float> values, float above, float up_to, uint32_t* places) {

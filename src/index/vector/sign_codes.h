@@ -40,7 +40,9 @@ enum class CodedCost : uint8_t { SquaredDistance, NegativeDot };
 // Writes code number `place` of a block.
 void write_code(std::span<const float> residual, const float* centroid, CodedCost cost,
                 std::byte* block, size_t place);
-float weight_of(const std::byte* blocks, size_t dimensions, size_t code);
+inline float weight_of(const std::byte* block, size_t dimensions, size_t place) {
+  return (reinterpret_cast<const float*>(block + block_bytes(dimensions)) - block_codes)[place];
+}
 
 // One query's tables.
 class CodeScanner {
@@ -50,8 +52,10 @@ class CodeScanner {
   // The standard deviation of an estimate, for each unit of its weight. `spread` is |y|^2.
   float deviation(float spread) const;
 
-  // For each code of `count` blocks: offset - weight * (s.q + margin).
-  void estimate(const std::byte* blocks, size_t count, float margin, float* estimates) const;
+  // Writes for each code of a block: offset - weight * (s.q + margin). Returns a bit for each that
+  // is at most `limit`. Meanwhile it has the block `next` fetched.
+  uint64_t estimate(const std::byte* block, float margin, float limit, float* estimates,
+                    const std::byte* next) const;
 
  private:
   size_t dimensions_;

@@ -78,6 +78,7 @@ class VectorSegment final : public SegmentBody {
   Slot list_start(uint32_t list) const { return list_starts_[list]; }
 
   Entry entry_of(Slot slot) const { return entries_[slot]; }
+  void prefetch_entry(Slot slot) const { __builtin_prefetch(&entries_[slot]); }
   std::span<const Slot> slots_of(Entry entry) const {
     return slots_.subspan(entry_starts_[entry], entry_starts_[entry + 1] - entry_starts_[entry]);
   }
