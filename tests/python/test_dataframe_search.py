@@ -1,6 +1,7 @@
 """The searches of the DataFrame API, against brute force and against the plans of SQL."""
 
 import random
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -108,7 +109,9 @@ SAME_AS_SQL = {
 @pytest.mark.parametrize("sql", SAME_AS_SQL)
 def test_searches_give_the_plan_and_the_rows_of_sql(lake, docs, sql):
     built, written = SAME_AS_SQL[sql](docs), lake.sql(sql, [QUERY] * ("$1" in sql))
-    assert built.explain() == written.explain()
+    # hybrid orders ties by the hidden column itself, and SQL by a copy of it.
+    ties = r", (key := )?docs\._row_offset|, key" if "rrf" in sql else "^$"
+    assert re.sub(ties, "", built.explain()) == re.sub(ties, "", written.explain())
     assert built.columns == written.columns
     assert built.fetchall() == written.fetchall()
     assert lake.deserialize(built.serialize()).fetchall() == written.fetchall()
@@ -268,7 +271,7 @@ def test_index_options_hold_for_one_call(lake, docs):
     assert "fast_search" in lake.deserialize(fast.serialize()).explain()
     assert "nprobes: 3" in docs.nearest("v", QUERY, 5, nprobes=3).explain()
     for search in docs.search("body", "w1", 5, **EXACT), docs.nearest("v", QUERY, 5, **EXACT):
-        assert "index: " not in search.explain()
+        assert "covers" not in search.explain()
     assert "index: words" in docs.search("body", "w1", 50).nearest("v", QUERY, **EXACT).explain()
 
 

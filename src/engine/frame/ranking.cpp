@@ -83,11 +83,7 @@ void order_by(Binding& binding, StepRows& rows, RowsBlock& step, const char* nam
       binding::search_tie_breakers(binding.state(), step.block(), {&key.value, 1});
   step.finish();
   key.value = define_column(binding.state(), rows, name, key.value);
-  rows.order = {std::move(key)};
-  for (const Expr& address : ties) {
-    rows.order.push_back({address});
-  }
-  rows.is_sorted = false;
+  set_order(binding.state(), rows, {std::move(key)}, ties);
 }
 
 Expr bind_maxsim(binding::ExprBinder& binder, const Expr& column, const Expr& query,
@@ -105,7 +101,8 @@ Expr bind_maxsim(binding::ExprBinder& binder, const Expr& column, const Expr& qu
 // A table, which no expression can name, with all the columns of the rows' plan.
 constexpr const char* all_columns = "";
 
-syntax::QueryPtr fusion_query(TreeBuilder& builder, const Search& search,
+// SELECT *, rrf(..) over so many columns. It orders by position, as one of them may be a `_score`.
+syntax::QueryPtr fusion_query(TreeBuilder& builder, size_t column_count, const Search& search,
                               std::optional<VectorMetric> metric,
                               const std::optional<plan::Limit>& limit) {
   syntax::Call rrf{"rrf"};
@@ -120,11 +117,11 @@ syntax::QueryPtr fusion_query(TreeBuilder& builder, const Search& search,
     rrf.arguments.push_back({"depth", number(*search.options.depth)});
   }
   syntax::Select select;
-  select.items.push_back({syntax::make_expr(std::move(rrf), 0), syntax::Name{score_name}});
   select.items.push_back({syntax::make_expr(syntax::Star{{all_columns}}, 0)});
+  select.items.push_back({syntax::make_expr(std::move(rrf), 0), syntax::Name{score_name}});
   syntax::QueryPtr query = syntax::make_query(std::move(select), 0);
-  query->order_by.push_back(
-      {syntax::make_expr(syntax::Literal{syntax::Literal::Kind::Number, "1"}, 0), true, true});
+  const syntax::Literal position{syntax::Literal::Kind::Number, std::to_string(column_count + 1)};
+  query->order_by.push_back({syntax::make_expr(position, 0), true, true});
   if (limit) {
     query->limit = limit->count ? number(*limit->count) : nullptr;
     query->skip = number(limit->offset);
@@ -177,7 +174,8 @@ void rank_by_vector(Binding& binding, StepRows& rows, const Expr& column, const 
 void rank_by_fusion(Binding& binding, StepRows& rows, const Search& search,
                     std::optional<VectorMetric> metric, const std::optional<plan::Limit>& limit) {
   TreeBuilder builder(rows.names);
-  const syntax::QueryPtr query = fusion_query(builder, search, metric, limit);
+  const syntax::QueryPtr query =
+      fusion_query(builder, rows.plan.columns().size(), search, metric, limit);
   binding.use_parameters(builder.parameters());
   rows.names.tables.push_back({all_columns, name_rows(rows.plan).names.columns});
   const binding::Scope around{.input = &rows};
@@ -186,11 +184,11 @@ void rank_by_fusion(Binding& binding, StepRows& rows, const Search& search,
 
   Substitution outputs;
   for (size_t i = 0; i < rows.plan.columns().size(); ++i) {
-    outputs.emplace(rows.plan.columns()[i].id, fused.columns()[i + 1].reference());
+    outputs.emplace(rows.plan.columns()[i].id, fused.columns()[i].reference());
   }
   substitute_columns(rows, outputs);
   rows.plan = fused;
-  const Expr score = fused.columns()[0].reference();
+  const Expr score = fused.columns().back().reference();
   put_column(rows.names, score_name, score);
   rows.order = {{score, SortDirection::Descending, NullOrder::First}};
   rows.is_sorted = true;

@@ -145,7 +145,7 @@ const binding::NamedColumn& metadata_column(const binding::Names& names, std::st
   }
   throw error(sqlstate::undefined_column, "metadata column \"{}\" does not exist", name)
       .with_hint(known.empty()
-                     ? "Only a table has them, and a select, an agg or a union drops them."
+                     ? "Only table() of a table gives them, and select, agg and union drop them."
                      : fmt::format("This relation has {}.", known));
 }
 

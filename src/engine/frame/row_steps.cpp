@@ -98,22 +98,12 @@ class OrderStep final : public Step {
     block.input = block.steps.attach(std::move(block.input), values);
     step.finish();
 
-    rows.order.clear();
-    std::vector<Assignment> computed;
-    for (Expr value : values) {
-      if (!value.is<expr::ColumnRef>()) {
-        computed.push_back({binding.state().make_column(value.type(), "key"), value});
-        value = computed.back().column.reference();
-      }
-      rows.order.push_back(binding::make_sort_key(std::move(value), keys_[rows.order.size()]));
+    std::vector<SortKey> order;
+    order.reserve(values.size());
+    for (const Expr& value : values) {
+      order.push_back(binding::make_sort_key(value, keys_[order.size()]));
     }
-    for (const Expr& address : ties) {
-      rows.order.push_back({address});
-    }
-    if (!computed.empty()) {
-      rows.plan = make_extension(std::move(rows.plan), std::move(computed));
-    }
-    rows.is_sorted = false;
+    set_order(binding.state(), rows, std::move(order), ties);
     return std::move(rows);
   }
 

@@ -31,6 +31,27 @@ std::string take_plain(std::string_view& text) {
   return part;
 }
 
+// Puts `project` below the sort and the limit at the top of `plan`, where SQL has it. Empty if
+// there is no such sort, or it needs a column that the projection drops.
+std::optional<Plan> project_below_sort(const Plan& plan, const plan::Project& project) {
+  if (plan.is<plan::Limit>()) {
+    const std::optional<Plan> input = project_below_sort(plan.input(), project);
+    return input ? std::optional(plan.with_inputs({*input})) : std::nullopt;
+  }
+  if (!plan.is<plan::Sort>()) {
+    return std::nullopt;
+  }
+  plan::Sort sort = *plan.as<plan::Sort>();
+  for (SortKey& key : sort.keys) {
+    const auto output = std::ranges::find(project.columns, key.value, &Assignment::value);
+    if (output == project.columns.end()) {
+      return std::nullopt;
+    }
+    key.value = output->column.reference();
+  }
+  return Plan(std::move(sort), {Plan(project, {plan.input()})});
+}
+
 }  // namespace
 
 StepRows name_rows(Plan plan, const std::string& table) {
@@ -84,6 +105,26 @@ void substitute_columns(StepRows& rows, const Substitution& substitution) {
   }
 }
 
+void set_order(binding::StatementState& state, StepRows& rows, std::vector<SortKey> keys,
+               std::span<const Expr> ties) {
+  std::vector<Assignment> computed;
+  const auto compute = [&](const Expr& value) {
+    computed.push_back({state.make_column(value.type(), "key"), value});
+    return computed.back().column.reference();
+  };
+  for (SortKey& key : keys) {
+    key.value = key.value.is<expr::ColumnRef>() ? key.value : compute(key.value);
+  }
+  for (const Expr& address : ties) {
+    keys.push_back({compute(address)});
+  }
+  if (!computed.empty()) {
+    rows.plan = make_extension(std::move(rows.plan), std::move(computed));
+  }
+  rows.order = std::move(keys);
+  rows.is_sorted = false;
+}
+
 void sort_if_due(StepRows& rows) {
   if (!std::exchange(rows.is_sorted, true) && !rows.order.empty()) {
     rows.plan = Plan(plan::Sort{rows.order}, {std::move(rows.plan)});
@@ -105,7 +146,8 @@ Plan finish_rows(binding::StatementState& state, StepRows rows) {
   for (const NamedColumn& column : visible) {
     project.columns.push_back({state.make_column(column.value.type(), column.name), column.value});
   }
-  return Plan(std::move(project), {std::move(rows.plan)});
+  const std::optional<Plan> sorted = project_below_sort(rows.plan, project);
+  return sorted ? *sorted : Plan(std::move(project), {std::move(rows.plan)});
 }
 
 std::vector<std::string> split_name(std::string_view name) {

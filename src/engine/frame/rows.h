@@ -30,6 +30,9 @@ Expr define_column(binding::StatementState& state, StepRows& rows, const std::st
                    Expr value);
 void substitute_columns(StepRows& rows, const Substitution& substitution);
 
+// Replaces the order that the rows owe. `ties` are further keys.
+void set_order(binding::StatementState& state, StepRows& rows, std::vector<SortKey> keys,
+               std::span<const Expr> ties);
 void sort_if_due(StepRows& rows);
 // Sorted, and with exactly the visible columns.
 Plan finish_rows(binding::StatementState& state, StepRows rows);

@@ -4,6 +4,7 @@
 
 #include "engine/frame/read_options.h"
 #include "engine/segment_listing.h"
+#include "index/vector/vector_kind.h"
 
 namespace trawl::frame {
 namespace {
@@ -12,9 +13,13 @@ using indexing::ColumnIndex;
 
 // Empty unless it is a vector index.
 std::optional<VectorMetric> metric_of(const ColumnIndex& index) {
-  const std::string options = ' ' + index.definition().options + ' ';
+  const ColumnIndex::Definition& definition = index.definition();
+  if (definition.kind->name() != "vector") {
+    return std::nullopt;
+  }
+  const std::string_view name = indexing::metric_name(indexing::metric_of(definition.options));
   for (const VectorMetric metric : {VectorMetric::L2, VectorMetric::Cosine, VectorMetric::Dot}) {
-    if (options.find(fmt::format(" metric={} ", to_string(metric))) != std::string::npos) {
+    if (name == to_string(metric)) {
       return metric;
     }
   }
