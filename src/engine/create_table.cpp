@@ -8,6 +8,7 @@
 #include "engine/result_schema.h"
 #include "engine/storage_clauses.h"
 #include "engine/stored_tables.h"
+#include "engine/unique_keys.h"
 #include "engine/write.h"
 #include "storage/iceberg/write/column_rules.h"
 #include "storage/iceberg/write/file_layout.h"
@@ -26,6 +27,18 @@ struct Contents {
   Plan rows{plan::Values{}};
 };
 
+void bind_keys(const syntax::CreateTable& statement, std::span<DefinedColumn> columns) {
+  bool has_primary_key = false;
+  for (const syntax::KeyConstraint& key : statement.keys) {
+    if (key.is_primary && std::exchange(has_primary_key, true)) {
+      throw error(SqlState{"42P16"}, "a table can have only one primary key").at(key.offset);
+    }
+    for (const size_t place : find_key_columns(key, statement.columns)) {
+      columns[place].field.nullable &= !key.is_primary;
+    }
+  }
+}
+
 Contents bind_contents(const syntax::CreateTable& statement, StatementContext& context) {
   Contents contents;
   if (!statement.query) {
@@ -33,6 +46,7 @@ Contents bind_contents(const syntax::CreateTable& statement, StatementContext& c
     for (const syntax::ColumnDefinition& column : statement.columns) {
       contents.columns.push_back(bind_column(column, context.binding()));
     }
+    bind_keys(statement, contents.columns);
     return contents;
   }
   contents.rows = bind_definition(*statement.query, statement.column_aliases, context.binding());
@@ -70,6 +84,13 @@ Write plan_in_memory(const syntax::CreateTable& statement, StatementContext& con
   for (const DefinedColumn& column : contents.columns) {
     schema.fields.push_back(column.field);
     rules.push_back({.max_length = column.max_length, .default_sql = column.default_value.sql});
+  }
+  for (size_t key = 0; key < statement.keys.size(); ++key) {
+    if (statement.keys[key].is_enforced) {
+      for (const size_t place : find_key_columns(statement.keys[key], statement.columns)) {
+        rules[place].keys.push_back(key);
+      }
+    }
   }
   const auto publish = [name, schema, rules, &context](MemoryChunks chunks) {
     name.commit(std::make_shared<MemoryTable>(name.text(), schema, std::move(chunks)), context,
@@ -168,6 +189,12 @@ class RacingWriter final : public TableWriter {
 
 Write plan_stored(const syntax::CreateTable& statement, const StoredName& place,
                   StatementContext& context) {
+  const auto key = std::ranges::find(statement.keys, true, &syntax::KeyConstraint::is_enforced);
+  if (key != statement.keys.end()) {
+    throw error(sqlstate::feature_not_supported, "an Iceberg table cannot enforce a unique key")
+        .with_hint("Other engines write to it too. Add NOT ENFORCED, or make the table TEMP.")
+        .at(key->offset);
+  }
   const TableOptions options = read_table_options(statement.options);
   std::optional<iceberg::CatalogTable> replaced;
   if (const auto found = place.catalog->find(place.name, context.query())) {

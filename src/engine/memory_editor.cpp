@@ -86,6 +86,12 @@ class MemoryEditor final : public TableEditor {
         parent_of(path), [&](std::vector<Field>& fields) { fields.erase(fields.begin() + index); },
         [&](std::vector<Vector>& parts, size_t /*size*/) { parts.erase(parts.begin() + index); });
     if (path.size() == 1) {
+      // Its keys go with it.
+      for (const size_t key : std::exchange(table_.rules[path[0]].keys, {})) {
+        for (ColumnRules& rules : table_.rules) {
+          std::erase(rules.keys, key);
+        }
+      }
       table_.rules.erase(table_.rules.begin() + index);
     }
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "engine/unique_keys.h"
 
 namespace trawl {
 namespace {
@@ -27,11 +28,12 @@ class ChunkWriter final : public TableWriter {
 class WritableMemoryTable final : public WritableTable {
  public:
   WritableMemoryTable(std::shared_ptr<const NamedTable> table, Versioned<TableDirectory>& directory,
-                      TableDirectory::key_type key, AccountPtr account)
+                      TableDirectory::key_type key, AccountPtr account, const QueryContext& context)
       : table_(std::move(table)),
         directory_(directory),
         key_(std::move(key)),
         account_(std::move(account)),
+        context_(context),
         columns_{table_->name, snapshot().stored_schema(), table_->rules},
         target_{std::get<TableSourcePtr>(table_->entry), columns_.schema.fields.size()} {
     columns_.rules.resize(columns_.schema.fields.size());
@@ -42,13 +44,18 @@ class WritableMemoryTable final : public WritableTable {
 
   std::unique_ptr<TableWriter> open_appender() override {
     return open_chunk_writer(columns_.schema, account_, [this](const MemoryChunks& rows) {
-      replace([&](const MemoryTablePtr& current) { return current->with_rows(rows, account_); });
+      replace([&](const MemoryTablePtr& current) { return with_rows(*current, rows); });
     });
   }
   std::unique_ptr<RowWriter> open_changer(NewRows new_rows) override;
 
   const MemoryTable& snapshot() const { return *table_->memory_table(); }
   const AccountPtr& account() const { return account_; }
+
+  MemoryTablePtr with_rows(const MemoryTable& current, const MemoryChunks& added) const {
+    require_unique_keys(columns_, current, added, context_);
+    return current.with_rows(added, account_);
+  }
 
   // No other statement commits while `change` makes the next version from the current one.
   void replace(const std::function<MemoryTablePtr(const MemoryTablePtr&)>& change) {
@@ -71,6 +78,7 @@ class WritableMemoryTable final : public WritableTable {
   Versioned<TableDirectory>& directory_;
   TableDirectory::key_type key_;
   AccountPtr account_;
+  const QueryContext& context_;
   TableColumns columns_;
   ChangeTarget target_;
 };
@@ -97,7 +105,7 @@ class MemoryChanger final : public RowWriter {
     }
     table_.replace([&](const MemoryTablePtr& current) {
       require_fresh(*current);
-      return without_removed(current)->with_rows(added, table_.account());
+      return table_.with_rows(*without_removed(current), added);
     });
   }
 
@@ -146,9 +154,10 @@ std::unique_ptr<TableWriter> open_chunk_writer(const Schema& schema, const Accou
 
 std::unique_ptr<WritableTable> open_memory_table(std::shared_ptr<const NamedTable> table,
                                                  Versioned<TableDirectory>& directory,
-                                                 TableDirectory::key_type key, AccountPtr account) {
+                                                 TableDirectory::key_type key, AccountPtr account,
+                                                 const QueryContext& context) {
   return std::make_unique<WritableMemoryTable>(std::move(table), directory, std::move(key),
-                                               std::move(account));
+                                               std::move(account), context);
 }
 
 }  // namespace trawl

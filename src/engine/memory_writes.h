@@ -23,9 +23,10 @@ std::unique_ptr<TableWriter> open_chunk_writer(const Schema& schema, const Accou
                                                std::function<void(MemoryChunks)> publish);
 
 // `table` is a memory table that the statement found under `key` in a snapshot of `directory`,
-// which outlives the result.
+// which outlives the result, as does the context.
 std::unique_ptr<WritableTable> open_memory_table(std::shared_ptr<const NamedTable> table,
                                                  Versioned<TableDirectory>& directory,
-                                                 TableDirectory::key_type key, AccountPtr account);
+                                                 TableDirectory::key_type key, AccountPtr account,
+                                                 const QueryContext& context);
 
 }  // namespace trawl

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/names.h"
+#include "bind/summary.h"
 #include "engine/alter_table.h"
 #include "engine/attach.h"
 #include "engine/catalog_statements.h"
@@ -101,6 +102,10 @@ Outcome run(const syntax::Describe& statement, StatementContext& context) {
     report.add({text(column.name), text(column.type.to_string()), Value::boolean(!not_null[i])});
   }
   return std::move(report).finish();
+}
+
+Outcome run(const syntax::Summarize& statement, StatementContext& context) {
+  return run_query(bind_summary(*statement.query, context.binding()), context);
 }
 
 Outcome run(const syntax::Explain& statement, StatementContext& context) {

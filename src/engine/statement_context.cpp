@@ -7,6 +7,7 @@
 #include "engine/file_formats.h"
 #include "engine/index_directory.h"
 #include "engine/index_planning.h"
+#include "engine/information_schema.h"
 #include "engine/name_hints.h"
 #include "engine/segment_listing.h"
 #include "engine/table_functions.h"
@@ -149,7 +150,10 @@ std::optional<CatalogEntry> StatementContext::find_table(const syntax::Qualified
     return sources_.add({LocatorKind::Table, name.parts}, list_segments(*this));
   }
   if (!found) {
-    return std::nullopt;
+    TableSourcePtr listing = open_information_schema(name, *this);
+    return listing ? std::optional<CatalogEntry>(
+                         sources_.add({LocatorKind::Table, name.parts}, std::move(listing)))
+                   : std::nullopt;
   }
   if (std::optional<ViewDefinition> view = found->view()) {
     if (found->stored) {

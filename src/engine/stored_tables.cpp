@@ -75,7 +75,7 @@ std::unique_ptr<WritableTable> open_for_writing(const syntax::QualifiedName& nam
   const ResolvedTable table = find_to_change(name, command, context);
   if (table.in_memory) {
     return open_memory_table(table.in_memory, context.directory(scope_of(table.name.schema)),
-                             table.in_memory->key(), context.database().memory());
+                             table.in_memory->key(), context.database().memory(), context.query());
   }
   return iceberg::open_writable(
       to_catalog_table(table, command, context),

@@ -18,6 +18,8 @@ struct ColumnRules {
   std::optional<Type> declared_type;
   // SQL with no columns in it, for a row that gives no value. Empty for NULL.
   std::string default_sql;
+  // The numbers of the unique keys that the column is part of.
+  std::vector<size_t> keys;
 };
 
 struct TableColumns {

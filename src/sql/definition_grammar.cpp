@@ -15,17 +15,54 @@ DefaultValue read_default_value(TokenStream& tokens) {
   return value;
 }
 
-void reject_constraint(const TokenStream& tokens) {
-  if ((tokens.at_any({"primary", "foreign"}) && tokens.at("key", 1)) ||
-      (tokens.at_any({"unique", "check"}) && tokens.at_any({"(", ",", ")"}, 1))) {
-    tokens.fail_unsupported("a constraint other than NOT NULL");
+bool at_key(const TokenStream& tokens) {
+  return (tokens.at("primary") && tokens.at("key", 1)) ||
+         (tokens.at("unique") && tokens.at("(", 1));
+}
+
+// A constraint's name is not kept.
+void skip_to_constraint(TokenStream& tokens) {
+  if (tokens.at("constraint") &&
+      tokens.at_any({"primary", "unique", "foreign", "check", "not"}, 2)) {
+    tokens.take();
+    tokens.take();
+  }
+  if ((tokens.at("foreign") && tokens.at("key", 1)) || (tokens.at("check") && tokens.at("(", 1))) {
+    tokens.fail_unsupported("a FOREIGN KEY or CHECK constraint");
   }
 }
 
-ColumnDefinition read_column_after_name(TokenStream& tokens, Name name) {
+// `column` is the one that it follows, or null.
+KeyConstraint read_key(TokenStream& tokens, const Name* column) {
+  KeyConstraint key{.offset = tokens.offset()};
+  key.is_primary = tokens.accept_phrase({"primary", "key"});
+  if (!key.is_primary) {
+    tokens.expect("unique");
+  }
+  key.columns = column != nullptr ? std::vector{*column} : tokens.take_column_list();
+  if (key.columns.empty()) {
+    tokens.fail("the key's columns, in parentheses");
+  }
+  key.is_enforced = !tokens.accept_phrase({"not", "enforced"});
+  return key;
+}
+
+// `keys` is null where none can be declared.
+ColumnDefinition read_column_after_name(TokenStream& tokens, Name name,
+                                        std::vector<KeyConstraint>* keys = nullptr) {
   ColumnDefinition column{std::move(name), read_type(tokens)};
   while (true) {
-    reject_constraint(tokens);
+    skip_to_constraint(tokens);
+    if (tokens.at("references")) {
+      tokens.fail_unsupported("a FOREIGN KEY constraint");
+    }
+    if (tokens.at_any({"primary", "unique"})) {
+      if (keys == nullptr) {
+        tokens.fail_unsupported("a key outside CREATE TABLE");
+      }
+      keys->push_back(read_key(tokens, &column.name));
+      continue;
+    }
     if (tokens.accept_phrase({"not", "null"})) {
       column.not_null = true;
     } else if (!column.default_value && tokens.accept("default")) {
@@ -101,8 +138,13 @@ void read_table_definition(TokenStream& tokens, CreateTable& table) {
     table.column_aliases = tokens.take_column_list();
   } else if (tokens.accept("(")) {
     do {
-      reject_constraint(tokens);
-      table.columns.push_back(read_column_after_name(tokens, tokens.take_name("a column name")));
+      skip_to_constraint(tokens);
+      if (at_key(tokens)) {
+        table.keys.push_back(read_key(tokens, nullptr));
+      } else {
+        table.columns.push_back(
+            read_column_after_name(tokens, tokens.take_name("a column name"), &table.keys));
+      }
     } while (tokens.accept(","));
     tokens.expect(")");
   }
@@ -136,7 +178,10 @@ void read_view_definition(TokenStream& tokens, CreateView& view) {
 
 alter::AddColumn read_add_column(TokenStream& tokens) {
   tokens.accept("column");
-  reject_constraint(tokens);
+  skip_to_constraint(tokens);
+  if (at_key(tokens)) {
+    tokens.fail_unsupported("a key outside CREATE TABLE");
+  }
   const bool if_not_exists = tokens.accept_phrase({"if", "not", "exists"});
   QualifiedName path = tokens.take_qualified_name("a column name");
   Name name{std::move(path.parts.back()), path.offset};

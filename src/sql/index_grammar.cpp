@@ -20,7 +20,15 @@ CreateIndex read_create_index(TokenStream& tokens) {
   if (!tokens.at("(")) {
     tokens.fail("the columns to index, in parentheses");
   }
-  index.columns = tokens.take_column_list();
+  tokens.expect("(");
+  do {
+    index.columns.push_back(tokens.take_name("a column name"));
+    // A lookup does not depend on the direction.
+    if (!tokens.accept("asc")) {
+      tokens.accept("desc");
+    }
+  } while (tokens.accept(","));
+  tokens.expect(")");
   if (tokens.accept("with")) {
     index.options = read_options(tokens);
   }

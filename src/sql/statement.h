@@ -36,6 +36,14 @@ struct PartitionTerm {
   std::optional<int64_t> parameter;
 };
 
+// PRIMARY KEY or UNIQUE, written after a column or by itself.
+struct KeyConstraint {
+  std::vector<Name> columns;
+  bool is_primary = false;
+  bool is_enforced = true;
+  size_t offset = 0;
+};
+
 struct CreateTable {
   QualifiedName name;
   OnConflict on_conflict = OnConflict::Fail;
@@ -45,6 +53,7 @@ struct CreateTable {
   QueryPtr query;                         // may be null
   std::vector<PartitionTerm> partitioned_by;
   std::vector<Option> options;
+  std::vector<KeyConstraint> keys;
 };
 
 struct CreateExternalTable {
@@ -294,6 +303,10 @@ struct Describe {
   QueryPtr query;
 };
 
+struct Summarize {
+  QueryPtr query;
+};
+
 struct Explain {
   bool analyze = false;
   std::unique_ptr<Statement> statement;  // a query, or one that writes rows
@@ -304,7 +317,7 @@ struct Statement {
       std::variant<QueryPtr, CreateTable, CreateExternalTable, CreateView, CreateSchema, AlterTable,
                    Drop, Insert, Update, DeleteFrom, Merge, CopyTo, Optimize, CallProcedure, Attach,
                    Detach, Use, Begin, EndTransaction, Set, Reset, Show, ShowTables, ShowSchemas,
-                   Describe, Explain, CreateIndex, Reindex, DropIndex>;
+                   Describe, Explain, CreateIndex, Reindex, DropIndex, Summarize>;
   Node node;
   size_t parameter_count = 0;  // the highest `$n`, or the number of `?`
 };

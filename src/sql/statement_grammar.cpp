@@ -60,6 +60,10 @@ Describe read_describe(TokenStream& tokens) {
   return {at_query(tokens) ? read_query(tokens) : make_select({}, read_from_item(tokens))};
 }
 
+Summarize read_summarize(TokenStream& tokens) {
+  return {read_describe(tokens).query};
+}
+
 Explain read_explain(TokenStream& tokens) {
   Explain explain;
   if (tokens.at("(") && !at_query(tokens, 1)) {
@@ -208,6 +212,7 @@ constexpr Rule rules[] = {
     {"set", read_set},
     {"show", read_show},
     {"start", as_node<read_begin>},
+    {"summarize", as_node<read_summarize>},
     {"use", as_node<read_use>},
 };
 

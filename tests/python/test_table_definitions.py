@@ -219,3 +219,12 @@ def test_a_partition_value_that_could_not_be_read_back(lake):
     lake.execute(f"INSERT INTO t VALUES ('{least}'), (NULL)")
     fails(lake, f"INSERT INTO t VALUES ('{least - 1}')", "22000", "out of range for a partition")
     assert rows(lake) == [(least,), (None,)]
+
+
+def test_an_iceberg_table_takes_only_keys_that_are_not_enforced(warehouse):
+    with pytest.raises(trawl.Error, match="cannot enforce a unique key"):
+        warehouse.execute("CREATE TABLE keyed (id INT PRIMARY KEY)")
+    warehouse.execute("CREATE TABLE keyed (id INT PRIMARY KEY NOT ENFORCED)")
+    warehouse.execute("INSERT INTO keyed VALUES (1), (1)")
+    with pytest.raises(trawl.Error, match="not-null"):
+        warehouse.execute("INSERT INTO keyed VALUES (NULL)")
