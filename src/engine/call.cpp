@@ -85,7 +85,7 @@ void Call::run_leading(Watch& watch) const {
     in_context(statements_[i], watch,
                [&](const syntax::Statement& tree, StatementContext& context) {
                  if (const Outcome outcome = run_statement(tree, context); outcome.rows) {
-                   Execution execution(outcome.rows->executable, context.query());
+                   Execution execution(outcome.rows->executable, context.query(), context.settings().temp_directory);
                    run_to_end(execution, nullptr, watch);
                  }
                });
@@ -95,13 +95,13 @@ void Call::run_leading(Watch& watch) const {
 Result Call::run_last(std::unique_ptr<Watch> watch, ResultFormat format) const {
   if (statements_.empty()) {
     session_->require_open();
-    return Result(std::make_unique<ResultState>(Outcome(), format, QueryContext(), nullptr));
+    return Result(std::make_unique<ResultState>(Outcome(), format, QueryContext(), "", nullptr));
   }
   return in_context(
       statements_.back(), *watch, [&](const syntax::Statement& tree, StatementContext& context) {
         std::optional<Outcome> planned = cached_ ? cached_->plan(context) : std::nullopt;
         Outcome outcome = planned ? std::move(*planned) : run_statement(tree, context);
-        return Result(std::make_unique<ResultState>(std::move(outcome), format, context.query(),
+        return Result(std::make_unique<ResultState>(std::move(outcome), format, context.query(), context.settings().temp_directory,
                                                     std::move(watch)));
       });
 }

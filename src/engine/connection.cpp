@@ -41,7 +41,7 @@ std::unique_ptr<ResultState> Relation::Impl::start(const ExecuteOptions& options
   std::unique_ptr<ResultState> state;
   query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
     Outcome outcome = run_query(bound, context);
-    state = std::make_unique<ResultState>(std::move(outcome), options.format, context.query(),
+    state = std::make_unique<ResultState>(std::move(outcome), options.format, context.query(), context.settings().temp_directory,
                                           std::move(watch));
   });
   return state;

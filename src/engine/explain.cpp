@@ -42,7 +42,7 @@ std::string explain_rows(const Plan& bound, const Write* write, ExplainMode mode
   }
 
   const int64_t planned = monotonic_nanoseconds();
-  Execution execution(plan, context.query(), Profiling::On);
+  Execution execution(plan, context.query(), context.settings().temp_directory, Profiling::On);
   run_to_end(execution, write != nullptr ? write->open().get() : nullptr, context.watch());
   const int64_t finished = monotonic_nanoseconds();
   const auto all_details = [&](const Plan& node) {

@@ -69,7 +69,7 @@ Plan cast_to_text(const Plan& plan) {
   return Plan(std::move(texts), {plan});
 }
 
-Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
+Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context, std::string temp_directory,
                    std::unique_ptr<Watch> watch)
     : command_(std::move(outcome.command)), rows_affected_(outcome.rows_affected) {
   if (watch) {
@@ -90,7 +90,7 @@ Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& con
   }
   watch_ = std::move(watch);
   memory_ = context.memory;
-  execution_ = std::make_unique<Execution>(std::move(plan), context);
+  execution_ = std::make_unique<Execution>(std::move(plan), context, std::move(temp_directory));
 }
 
 bool Result::Impl::next(ArrowArray* out) {

@@ -15,7 +15,7 @@ namespace trawl {
 
 class [[gnu::visibility("hidden")]] Result::Impl {
  public:
-  Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
+  Impl(Outcome outcome, ResultFormat format, const QueryContext& context, std::string temp_directory,
        std::unique_ptr<Watch> watch);
 
   const std::string& command() const { return command_; }

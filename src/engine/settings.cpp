@@ -39,6 +39,19 @@ void restrict_to(bool restricted_value, bool& setting, std::string_view text) {
   setting = value;
 }
 
+// Unlike /tmp, /var/tmp is seldom in memory.
+std::string default_temp_directory() {
+  const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
+}
+
+void assign_temp_directory(Settings& settings, std::string_view value) {
+  if (!settings.enable_external_access && value != settings.temp_directory) {
+    throw error(sqlstate::insufficient_privilege, "it is fixed while enable_external_access is off");
+  }
+  settings.temp_directory = value;
+}
+
 void assign_memory_limit(Settings& settings, std::string_view value) {
   settings.memory_limit = parse_size(value);
   if (settings.memory_limit == 0) {
@@ -184,6 +197,9 @@ constexpr SettingDeclaration declarations[] = {
      [](Settings& s, Text value) { s.statement_timeout_nanoseconds = parse_duration(value); },
      [](const Settings& s) { return format_duration(s.statement_timeout_nanoseconds); }},
 
+    {"temp_directory", "The folder for what does not fit into memory_limit; empty for none.",
+     assign_temp_directory, [](const Settings& s) { return s.temp_directory; }},
+
     {"threads", "The most threads that one statement uses.",
      [](Settings& s, Text value) { s.threads = parse_integer(value, 1, 1024); },
      [](const Settings& s) { return std::to_string(s.threads); }},
@@ -208,6 +224,7 @@ Settings::Settings() {
   static const size_t memory = default_memory_limit();
   threads = cores;
   memory_limit = memory;
+  temp_directory = default_temp_directory();
 }
 
 std::span<const SettingDeclaration> setting_declarations() {

@@ -37,6 +37,8 @@ struct Settings {
   // 0 leaves each to the index.
   size_t nprobes = 0;
   size_t refine_factor = 0;
+  // Empty for no spilling.
+  std::string temp_directory;
   // Empty for the default.
   std::string index_root;
 

@@ -16,23 +16,30 @@ std::vector<Batch> collect(Stream stream, Lowering& lowering);
 // One thread's part of that.
 class Collector final : public Sink {
  public:
-  explicit Collector(const QueryContext& context) : builder_(context.memory) {}
-
-  void consume(Batch batch, MorselPosition position) override;
-
-  static std::vector<Batch> merge(std::span<const std::unique_ptr<Collector>> collectors);
-
- private:
   struct Chunk {
     MorselPosition position;
     Batch rows;
   };
 
+  explicit Collector(const QueryContext& context) : builder_(context.memory) {}
+
+  void consume(Batch batch, MorselPosition position) override;
+
+  size_t byte_size() const { return chunk_bytes_ + open_bytes_; }
+  // Leaves it empty and usable.
+  std::vector<Chunk> release();
+
+  static std::vector<Batch> merge(std::span<const std::unique_ptr<Collector>> collectors);
+
+ private:
   void close_chunk();
 
   BatchBuilder builder_;
   MorselPosition position_{};
   std::vector<Chunk> chunks_;
+  size_t chunk_bytes_ = 0;
+  // Roughly, of the builder.
+  size_t open_bytes_ = 0;
 };
 
 }  // namespace trawl

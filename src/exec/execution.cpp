@@ -10,6 +10,7 @@ namespace trawl {
 struct Execution::State {
   Plan plan;
   QueryContext context;
+  std::string temp_directory;
   Progress progress{plan};
   std::unique_ptr<Profile> profile;
   bool started = false;
@@ -17,8 +18,8 @@ struct Execution::State {
   std::optional<OrderedReader> reader;
 };
 
-Execution::Execution(Plan plan, QueryContext context, Profiling profiling)
-    : state_(std::make_unique<State>(std::move(plan), std::move(context))) {
+Execution::Execution(Plan plan, QueryContext context, std::string temp_directory, Profiling profiling)
+    : state_(std::make_unique<State>(std::move(plan), std::move(context), std::move(temp_directory))) {
   if (profiling == Profiling::On) {
     state_->profile = std::make_unique<Profile>();
   }
@@ -29,7 +30,8 @@ Execution::~Execution() = default;
 std::optional<Batch> Execution::next() {
   State& state = *state_;
   if (!std::exchange(state.started, true)) {
-    Lowering lowering(state.context, state.progress, state.profile.get());
+    Lowering lowering(state.context, state.progress, state.profile.get(),
+ std::make_shared<SpillSpace>(std::move(state.temp_directory), state.context.memory));
     state.reader.emplace(lowering.lower_values(state.plan, references_to(state.plan.columns())),
                          state.context);
   }

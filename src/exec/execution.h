@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "base/query_context.h"
 #include "plan/plan.h"
@@ -16,7 +17,9 @@ enum class Profiling : uint8_t { Off, On };
 // thread and the scheduler's, so an abandoned stream holds no thread.
 class Execution {
  public:
-  Execution(Plan plan, QueryContext context, Profiling profiling = Profiling::Off);
+  // Without a directory for it, nothing spills.
+  Execution(Plan plan, QueryContext context, std::string temp_directory = {},
+ Profiling profiling = Profiling::Off);
   ~Execution();
 
   // At least one row, with the plan's columns in any encoding; empty at the end. Batches may

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/query_context.h"
+#include "exec/spill/spill_space.h"
 #include "exec/stream.h"
 #include "plan/plan.h"
 
@@ -49,11 +50,12 @@ struct SharedRows {
 class Lowering {
  public:
   // `profile` is null unless the run is profiled.
-  Lowering(const QueryContext& context, Progress& progress, Profile* profile)
-      : context_(context), progress_(progress), profile_(profile) {}
+  Lowering(const QueryContext& context, Progress& progress, Profile* profile, SpillSpacePtr spill_space)
+      : context_(context), progress_(progress), profile_(profile), spill_space_(std::move(spill_space)) {}
 
   // It outlives every stream.
   const QueryContext& context() const { return context_; }
+  const SpillSpacePtr& spill_space() const { return spill_space_; }
   Progress& progress() { return progress_; }
   std::unordered_map<SharedId, SharedRows>& shared_rows() { return shared_rows_; }
 
@@ -88,6 +90,7 @@ class Lowering {
   const QueryContext& context_;
   Progress& progress_;
   Profile* profile_;
+  SpillSpacePtr spill_space_;
   NodeProfile* present_ = nullptr;
   // What lower() and drain() have taken within the present node, which is not its own time.
   int64_t nested_nanoseconds_ = 0;

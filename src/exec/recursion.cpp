@@ -19,6 +19,7 @@ class RecursionSource final : public BatchSource {
       : plan_(std::move(plan)),
         node_(*plan_.as<plan::Recursion>()),
         context_(lowering.context()),
+        spill_space_(lowering.spill_space()),
         outer_rows_(lowering.shared_rows()) {
     if (node_.duplicates == plan::Duplicates::Remove) {
       std::vector<Type> types;
@@ -56,7 +57,7 @@ class RecursionSource final : public BatchSource {
   std::vector<Batch> run_step() {
     context_.cancellation->check();
     Progress progress(plan_.input(1));
-    Lowering lowering(context_, progress, nullptr);
+    Lowering lowering(context_, progress, nullptr, spill_space_);
     lowering.shared_rows() = outer_rows_;
     lowering.shared_rows()[node_.id] = {{}, std::move(working_)};
     return collect(lowering.lower_values(plan_.input(1), node_.sources[1]), lowering);
@@ -97,6 +98,7 @@ class RecursionSource final : public BatchSource {
   Plan plan_;
   const plan::Recursion& node_;
   const QueryContext& context_;
+  SpillSpacePtr spill_space_;
   std::unordered_map<SharedId, SharedRows> outer_rows_;
   // Null under UNION ALL.
   std::unique_ptr<GroupTable> seen_;

@@ -51,6 +51,8 @@ class Aggregation {
       shape_->keys.push_back(key.type());
     }
     shape_->calls = std::move(calls);
+    shape_->spill_space = lowering.spill_space();
+    shape_->spill_file = std::make_shared<SpillFile>(shape_->spill_space->directory());
     feeds_ = make_feeds(*shape_);
   }
 
@@ -82,7 +84,11 @@ class Aggregation {
         finish_ordered(sinks, feed);
       }
     }
-    return merge_partials(std::move(partials_), shape_, context_);
+    std::shared_ptr<BatchSource> result = merge_partials(std::move(partials_), shape_, context_);
+    if (const uint64_t bytes = shape_->spill_file->size(); bytes > 0) {
+      lowering_.note("spilled bytes", std::to_string(bytes));
+    }
+    return result;
   }
 
  private:

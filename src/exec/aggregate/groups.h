@@ -6,6 +6,8 @@
 
 #include "exec/aggregate/code_cache.h"
 #include "exec/aggregate/group_table.h"
+#include "exec/spill/spill_file.h"
+#include "exec/spill/spill_space.h"
 #include "plan/nodes.h"
 
 namespace trawl {
@@ -14,6 +16,9 @@ namespace trawl {
 struct AggregateShape {
   std::vector<Type> keys;
   std::vector<plan::AggregateCall> calls;
+  // Where its runs go when memory is short.
+  SpillSpacePtr spill_space;
+  std::shared_ptr<SpillFile> spill_file;
 };
 
 // Groups as flat vectors, the form in which they move between threads and partitions.

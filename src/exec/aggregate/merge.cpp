@@ -75,9 +75,8 @@ class PartitionMerger {
         *shape_, make_group_table(shape_->keys, rows_in(first, end), context_.memory), context_);
     for (const Run& run : runs_) {
       context_.cancellation->check();
-      if (const Row count = run.starts[end] - run.starts[first]; count > 0) {
-        groups->merge(run.rows.slice(run.starts[first], count));
-      }
+      run.read(first, end, *shape_->spill_file, context_.memory,
+               [&](const GroupRows& rows) { groups->merge(rows); });
     }
     return groups;
   }

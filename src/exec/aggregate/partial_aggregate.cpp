@@ -10,6 +10,7 @@ namespace {
 // Sizes are counted in batches, so that a small batch size takes small inputs down every path.
 constexpr size_t table_batches = 32;
 constexpr size_t run_batches = 16;
+constexpr size_t least_spilled_batches = 2;
 constexpr size_t dense_capacity_factor = 8;
 constexpr size_t greatest_capacity = size_t{1} << 27U;
 
@@ -40,7 +41,9 @@ std::span<const GroupId> PartialAggregate::assign(const Batch& keys) {
 }
 
 bool PartialAggregate::is_full() const {
-  return groups_->size() >= capacity_ * (groups_->is_dense() ? dense_capacity_factor : 1);
+  return groups_->size() >= capacity_ * (groups_->is_dense() ? dense_capacity_factor : 1) ||
+         (groups_->size() >= least_spilled_batches * context_.batch_size &&
+          shape_.spill_space->is_short());
 }
 
 std::unique_ptr<GroupTable> PartialAggregate::choose_next_table(size_t groups) {
@@ -51,7 +54,9 @@ std::unique_ptr<GroupTable> PartialAggregate::choose_next_table(size_t groups) {
              useless_reduction * static_cast<double>(rows_in_table_)) {
     return make_appending_table(context_.memory);
   }
-  return make_group_table(shape_.keys, groups + (2 * context_.batch_size), context_.memory);
+  // A table that has filled memory once should not start out doing so.
+  const size_t expected = is_spilling_ ? 0 : groups + (2 * context_.batch_size);
+  return make_group_table(shape_.keys, expected, context_.memory);
 }
 
 std::vector<Run> PartialAggregate::release_runs() {
@@ -60,6 +65,13 @@ std::vector<Run> PartialAggregate::release_runs() {
 }
 
 void PartialAggregate::set_groups_aside() {
+  if (!is_spilling_ && !shape_.keys.empty() && shape_.spill_space->is_short() &&
+      groups_in_runs_ + groups_->size() >= least_spilled_batches * context_.batch_size) {
+    is_spilling_ = true;
+    for (Run& run : runs_) {
+      spill(run, *shape_.spill_file, context_.memory);
+    }
+  }
   groups_->seal();
   const size_t size = groups_->size();
   const size_t runs = std::max<size_t>(size / (run_batches * context_.batch_size), 1);
@@ -71,6 +83,9 @@ void PartialAggregate::set_groups_aside() {
     hash_rows(rows.keys.columns, rows.size(), hashes.data());
     keys_in_runs_.add(hashes);
     runs_.push_back(make_run(std::move(rows), hashes, context_.memory));
+    if (is_spilling_) {
+      spill(runs_.back(), *shape_.spill_file, context_.memory);
+    }
   }
   groups_in_runs_ += size;
   groups_.reset();

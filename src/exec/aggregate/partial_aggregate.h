@@ -3,7 +3,7 @@
 // Rows are gathered into a table that fits the cache. When it is full its groups are set aside as
 // runs, and it starts anew. What the runs show steers the next table: if keys come back from run
 // to run it is made larger, which bounds memory by the number of groups, and if hardly two rows
-// shared a group it looks nothing up.
+// shared a group it looks nothing up. Once memory has been short, all runs go to disk.
 
 #pragma once
 
@@ -40,6 +40,7 @@ class PartialAggregate {
   size_t rows_in_table_ = 0;
 
   std::vector<Run> runs_;
+  bool is_spilling_ = false;
   size_t groups_in_runs_ = 0;
   DistinctSketch keys_in_runs_;
 };

@@ -58,6 +58,21 @@ void partition_by_hash(Run& run, std::span<const uint64_t> hashes, const Account
   }
 }
 
+void partition_by_hash(Run& run, const AccountPtr& account) {
+  Array<uint64_t> hashes(run.rows.size(), account);
+  hash_rows(run.rows.keys.columns, hashes.size(), hashes.data());
+  partition_by_hash(run, hashes, account);
+}
+
+// The keys, and then each call's states.
+template <class Visit>
+void for_each_column(GroupRows& rows, const Visit& visit) {
+  std::ranges::for_each(rows.keys.columns, visit);
+  for (std::vector<Vector>& states : rows.states) {
+    std::ranges::for_each(states, visit);
+  }
+}
+
 // Keys at even steps through all the runs, sorted.
 std::vector<int64_t> sample_keys(std::span<const Run> runs) {
   size_t rows = 0;
@@ -92,6 +107,35 @@ void partition_by_range(Run& run, std::span<const int64_t> sample) {
 
 }  // namespace
 
+void Run::read(size_t first, size_t end, const SpillFile& file, const AccountPtr& account,
+               const std::function<void(const GroupRows&)>& visit) const {
+  if (blocks.empty() && starts[first] < starts[end]) {
+    visit(rows.slice(starts[first], starts[end] - starts[first]));
+  }
+  for (size_t i = first; !blocks.empty() && i < end; ++i) {
+    if (blocks[i].size > 0) {
+      Batch all = file.read(blocks[i], account);
+      GroupRows groups = rows;
+      groups.keys.size = all.size;
+      auto next = all.columns.begin();
+      for_each_column(groups, [&](Vector& column) { column = std::move(*next++); });
+      visit(groups);
+    }
+  }
+}
+
+void spill(Run& run, SpillFile& file, const AccountPtr& account) {
+  if (!run.blocks.empty()) {
+    return;
+  }
+  if (run.ascends) {
+    partition_by_hash(run, account);
+  }
+  Batch all{.size = run.rows.size()};
+  for_each_column(run.rows, [&](Vector& column) { all.columns.push_back(std::exchange(column, {})); });
+  run.blocks = file.write(all, run.starts);
+}
+
 Run make_run(GroupRows rows, std::span<const uint64_t> hashes, const AccountPtr& account) {
   Run run{std::move(rows)};
   run.ascends = is_one_ascending_integer(run.rows.keys);
@@ -114,9 +158,7 @@ void partition_alike(std::span<Run> runs, const QueryContext& context) {
   parallel_for(context, runs.size(), [&](size_t i) {
     if (Run& run = runs[i]; run.ascends) {
       context.cancellation->check();
-      Array<uint64_t> hashes(run.rows.size(), context.memory);
-      hash_rows(run.rows.keys.columns, hashes.size(), hashes.data());
-      partition_by_hash(run, hashes, context.memory);
+      partition_by_hash(run, context.memory);
     }
   });
 }

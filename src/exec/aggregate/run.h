@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 
 #include "exec/aggregate/groups.h"
@@ -19,7 +20,16 @@ struct Run {
   // The first row of each partition, then the size. Of an ascending run, not known before
   // partition_alike().
   std::array<Row, aggregate_partitions + 1> starts{};
+  // Once it is spilled: a block for each partition. `rows` then only tells how many columns there are.
+  std::vector<SpillFile::Block> blocks;
+
+  // Calls `visit` for its groups in a range of partitions, if there are any.
+  void read(size_t first, size_t end, const SpillFile& file, const AccountPtr& account,
+            const std::function<void(const GroupRows&)>& visit) const;
 };
+
+// Does nothing to a run that is spilled already.
+void spill(Run& run, SpillFile& file, const AccountPtr& account);
 
 // `hashes` are those of the keys. Rows with equal keys keep their order.
 Run make_run(GroupRows rows, std::span<const uint64_t> hashes, const AccountPtr& account);

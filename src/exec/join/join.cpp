@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "exec/coalesce.h"
+#include "exec/join/build_gate.h"
 #include "exec/join/input_filters.h"
 #include "exec/join/join_table.h"
 #include "exec/join/lone_rows.h"
 #include "exec/join/pair_probe.h"
+#include "exec/join/spilled_join.h"
 #include "exec/join/tentative_values.h"
 #include "exec/join/verdict_probe.h"
 #include "exec/morsel_source.h"
@@ -64,13 +66,19 @@ std::string describe(const std::vector<const Search*>& searches) {
   return text;
 }
 
-Stream lower(const Plan& plan, const Demand& demand, Lowering& lowering) {
+// Empty if the build side is too large.
+std::optional<Stream> lower_in_memory(const Plan& plan, const Demand& demand, Lowering& lowering) {
   const QueryContext& context = lowering.context();
   const JoinLayout layout = lay_out_join(plan, demand.columns);
 
   std::vector<ColumnFilter> filters = inherited_filters(layout, layout.build, demand.filters);
-  BuildRows rows(lower_side(plan, layout.build, std::move(filters), lowering), layout.build.types,
-                 lowering);
+  Stream build = lower_side(plan, layout.build, std::move(filters), lowering);
+  BuildGate gate(lowering.spill_space());
+  gate.install(build);
+  BuildRows rows(std::move(build), layout.build.types, lowering);
+  if (gate.is_closed()) {
+    return std::nullopt;
+  }
   if (lowering.is_profiled()) {
     lowering.note("build rows", std::to_string(rows.size()));
   }
@@ -103,7 +111,9 @@ Stream lower(const Plan& plan, const Demand& demand, Lowering& lowering) {
 }  // namespace join
 
 Stream lower_join(const Plan& plan, const Demand& demand, Lowering& lowering) {
-  return join::lower(plan, demand, lowering);
+  // Starting over costs the little that had been built, and spares joins that fit any preparation.
+  std::optional<Stream> stream = join::lower_in_memory(plan, demand, lowering);
+  return stream ? std::move(*stream) : join::lower_spilled(plan, demand, lowering);
 }
 
 }  // namespace trawl

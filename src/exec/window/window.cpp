@@ -5,6 +5,8 @@
 #include "exec/collect.h"
 #include "exec/filter.h"
 #include "exec/morsel_source.h"
+#include "exec/spill/in_turn.h"
+#include "exec/spill/spilled_rows.h"
 #include "exec/window/frame_aggregate.h"
 #include "exec/window/ranking.h"
 #include "exec/window/row_pick.h"
@@ -120,6 +122,34 @@ struct WindowedRows {
   }
 };
 
+// All at once if the rows fit, and else some whole partitions at a time.
+Stream compute_by_partition(Stream input, std::span<const SortColumn> keys, size_t column_count,
+                            std::vector<ColumnId> layout,
+                            const std::function<Stream(std::vector<Batch>)>& compute,
+                            Lowering& lowering) {
+  std::vector<size_t> positions;
+  std::ranges::transform(keys, std::back_inserter(positions), &SortColumn::position);
+  const SpillSpace& space = *lowering.spill_space();
+  Partitioner partitioner(std::move(positions), column_count, Partitioner::Nulls::Hashed, 0, space);
+  if (auto batches = collect_or_overflow(std::move(input), lowering, partitioner.overflow())) {
+    return compute(std::move(*batches));
+  }
+  lowering.note("spilled bytes", std::to_string(partitioner.spilled_bytes()));
+  auto next_part = [buckets = partitioner.buckets(), weight = space.part_weight(),
+                    compute](Lowering& own) mutable -> std::optional<Stream> {
+    SpilledRows part;
+    for (; !buckets.empty() && (part.empty() || part.weight() + buckets.back().weight() <= weight);
+         buckets.pop_back()) {
+      part.add(buckets.back());
+    }
+    if (part.empty()) {
+      return std::nullopt;
+    }
+    return compute(collect(Stream::from(part.read(own.context()), {}), own));
+  };
+  return run_in_turn(std::move(next_part), std::move(layout), lowering.context());
+}
+
 }  // namespace
 
 Stream lower_window(const Plan& plan, const Demand& demand, Lowering& lowering) {
@@ -138,22 +168,26 @@ Stream lower_window(const Plan& plan, const Demand& demand, Lowering& lowering) 
   const FunctionList functions(window, demand, values, layout, context);
 
   const std::vector<ColumnFilter> filters = partition_filters(window, demand);
-  std::vector<Batch> batches =
-      collect(lowering.lower_values(plan.input(), values.values(), filters), lowering);
-  if (batches.empty()) {
-    return {std::move(layout)};
-  }
-  const auto rows = std::make_shared<WindowedRows>(
-      Partitions(std::move(batches), keys, window.partition.size(), functions.peers, context));
-  rows->passed = rows->partitions.sorted().rows;
-  rows->passed.columns.resize(passed.size());
-  for (const FunctionList::Maker& make : functions.makers) {
-    rows->functions.push_back(make(rows->partitions));
-  }
-  auto source =
-      make_range_source(rows->partitions.size(), context,
-                        [rows](size_t first, size_t count) { return rows->read(first, count); });
-  Stream stream = Stream::from(std::move(source), std::move(layout));
+  const auto compute = [functions, keys, layout, partition_keys = window.partition.size(),
+                        passed_count = passed.size(), &context](std::vector<Batch> batches) {
+    if (batches.empty()) {
+      return Stream{layout};
+    }
+    const auto rows = std::make_shared<WindowedRows>(
+        Partitions(std::move(batches), keys, partition_keys, functions.peers, context));
+    rows->passed = rows->partitions.sorted().rows;
+    rows->passed.columns.resize(passed_count);
+    for (const FunctionList::Maker& make : functions.makers) {
+      rows->functions.push_back(make(rows->partitions));
+    }
+    const auto read = [rows](size_t first, size_t count) { return rows->read(first, count); };
+    return Stream::from(make_range_source(rows->partitions.size(), context, read), layout);
+  };
+  Stream input = lowering.lower_values(plan.input(), values.values(), filters);
+  Stream stream = window.partition.empty()
+                      ? compute(collect(std::move(input), lowering))
+                      : compute_by_partition(std::move(input), std::span(keys).first(window.partition.size()),
+                                             values.values().size(), layout, compute, lowering);
   enforce_filters(stream, filters);
   return stream;
 }
