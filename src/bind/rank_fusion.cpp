@@ -125,7 +125,15 @@ class FusionPlanner {
     Block scored{.input = drops ? make_filter(std::move(rows), split_conjuncts(arm)) : rows,
                  .conditions = {arm}};
     Score score{state_.make_column(TypeId::Float64, "score"), std::nullopt, fusion_.offset};
-    define_score(state_, scored, score);
+    try {
+      define_score(state_, scored, score);
+    } catch (const Error& failure) {
+      throw failure.sqlstate() != sqlstate::invalid_column_reference.code
+          ? failure
+          : error(sqlstate::invalid_column_reference,
+                  "a text arm of rrf() needs a predicate that is not negated")
+                .at(fusion_.offset);
+    }
     if (drops) {
       return {
           scored.input, {score.column.reference(), SortDirection::Descending}, make_boolean(true)};

@@ -85,7 +85,8 @@ void Call::run_leading(Watch& watch) const {
     in_context(statements_[i], watch,
                [&](const syntax::Statement& tree, StatementContext& context) {
                  if (const Outcome outcome = run_statement(tree, context); outcome.rows) {
-                   Execution execution(outcome.rows->executable, context.query(), context.settings().temp_directory);
+                   Execution execution(outcome.rows->executable, context.query(),
+                                       context.settings().temp_directory);
                    run_to_end(execution, nullptr, watch);
                  }
                });
@@ -101,7 +102,8 @@ Result Call::run_last(std::unique_ptr<Watch> watch, ResultFormat format) const {
       statements_.back(), *watch, [&](const syntax::Statement& tree, StatementContext& context) {
         std::optional<Outcome> planned = cached_ ? cached_->plan(context) : std::nullopt;
         Outcome outcome = planned ? std::move(*planned) : run_statement(tree, context);
-        return Result(std::make_unique<ResultState>(std::move(outcome), format, context.query(), context.settings().temp_directory,
+        return Result(std::make_unique<ResultState>(std::move(outcome), format, context.query(),
+                                                    context.settings().temp_directory,
                                                     std::move(watch)));
       });
 }

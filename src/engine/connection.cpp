@@ -41,8 +41,8 @@ std::unique_ptr<ResultState> Relation::Impl::start(const ExecuteOptions& options
   std::unique_ptr<ResultState> state;
   query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
     Outcome outcome = run_query(bound, context);
-    state = std::make_unique<ResultState>(std::move(outcome), options.format, context.query(), context.settings().temp_directory,
-                                          std::move(watch));
+    state = std::make_unique<ResultState>(std::move(outcome), options.format, context.query(),
+                                          context.settings().temp_directory, std::move(watch));
   });
   return state;
 }

@@ -69,8 +69,8 @@ Plan cast_to_text(const Plan& plan) {
   return Plan(std::move(texts), {plan});
 }
 
-Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context, std::string temp_directory,
-                   std::unique_ptr<Watch> watch)
+Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
+                   std::string temp_directory, std::unique_ptr<Watch> watch)
     : command_(std::move(outcome.command)), rows_affected_(outcome.rows_affected) {
   if (watch) {
     warnings_ = watch->warnings();

@@ -15,8 +15,8 @@ namespace trawl {
 
 class [[gnu::visibility("hidden")]] Result::Impl {
  public:
-  Impl(Outcome outcome, ResultFormat format, const QueryContext& context, std::string temp_directory,
-       std::unique_ptr<Watch> watch);
+  Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
+       std::string temp_directory, std::unique_ptr<Watch> watch);
 
   const std::string& command() const { return command_; }
   const std::vector<ResultColumn>& columns() const { return columns_; }

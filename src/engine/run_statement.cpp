@@ -36,7 +36,8 @@ const SettingDeclaration& find_setting(const syntax::Name& name) {
 }
 
 Outcome run_write(const Write& write, StatementContext& context) {
-  Execution execution(context.optimize(write.rows), context.query(), context.settings().temp_directory);
+  Execution execution(context.optimize(write.rows), context.query(),
+                      context.settings().temp_directory);
   return {.command = write.command,
           .rows_affected = write.count(run_to_end(execution, write.open().get(), context.watch()))};
 }

@@ -47,7 +47,8 @@ std::string default_temp_directory() {
 
 void assign_temp_directory(Settings& settings, std::string_view value) {
   if (!settings.enable_external_access && value != settings.temp_directory) {
-    throw error(sqlstate::insufficient_privilege, "it is fixed while enable_external_access is off");
+    throw error(sqlstate::insufficient_privilege,
+                "it is fixed while enable_external_access is off");
   }
   settings.temp_directory = value;
 }

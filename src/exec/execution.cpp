@@ -18,8 +18,10 @@ struct Execution::State {
   std::optional<OrderedReader> reader;
 };
 
-Execution::Execution(Plan plan, QueryContext context, std::string temp_directory, Profiling profiling)
-    : state_(std::make_unique<State>(std::move(plan), std::move(context), std::move(temp_directory))) {
+Execution::Execution(Plan plan, QueryContext context, std::string temp_directory,
+                     Profiling profiling)
+    : state_(
+          std::make_unique<State>(std::move(plan), std::move(context), std::move(temp_directory))) {
   if (profiling == Profiling::On) {
     state_->profile = std::make_unique<Profile>();
   }
@@ -30,8 +32,9 @@ Execution::~Execution() = default;
 std::optional<Batch> Execution::next() {
   State& state = *state_;
   if (!std::exchange(state.started, true)) {
-    Lowering lowering(state.context, state.progress, state.profile.get(),
- std::make_shared<SpillSpace>(std::move(state.temp_directory), state.context.memory));
+    Lowering lowering(
+        state.context, state.progress, state.profile.get(),
+        std::make_shared<SpillSpace>(std::move(state.temp_directory), state.context.memory));
     state.reader.emplace(lowering.lower_values(state.plan, references_to(state.plan.columns())),
                          state.context);
   }

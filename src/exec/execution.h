@@ -19,7 +19,7 @@ class Execution {
  public:
   // Without a directory for it, nothing spills.
   Execution(Plan plan, QueryContext context, std::string temp_directory = {},
- Profiling profiling = Profiling::Off);
+            Profiling profiling = Profiling::Off);
   ~Execution();
 
   // At least one row, with the plan's columns in any encoding; empty at the end. Batches may

@@ -50,8 +50,12 @@ struct SharedRows {
 class Lowering {
  public:
   // `profile` is null unless the run is profiled.
-  Lowering(const QueryContext& context, Progress& progress, Profile* profile, SpillSpacePtr spill_space)
-      : context_(context), progress_(progress), profile_(profile), spill_space_(std::move(spill_space)) {}
+  Lowering(const QueryContext& context, Progress& progress, Profile* profile,
+           SpillSpacePtr spill_space)
+      : context_(context),
+        progress_(progress),
+        profile_(profile),
+        spill_space_(std::move(spill_space)) {}
 
   // It outlives every stream.
   const QueryContext& context() const { return context_; }

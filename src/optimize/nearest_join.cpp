@@ -137,6 +137,7 @@ Plan with_nearest_join(const Plan& plan, uint64_t count, Estimator& estimator, I
   plan::NearestJoin join{{distance, key.value}, key.direction, key.nulls, count};
   std::vector<Expr> before;
   std::vector<Expr> after;
+  std::vector<Expr> of_queries;
   for (const Expr& conjunct : flatten_conjuncts(chain->conjuncts)) {
     if (is_join_key(conjunct, candidates)) {
       return plan;
@@ -146,6 +147,8 @@ Plan with_nearest_join(const Plan& plan, uint64_t count, Estimator& estimator, I
     } else if (uses_only(conjunct, candidates) &&
                (join.conditions.empty() || !conjunct.can_fail())) {
       before.push_back(conjunct);
+    } else if (!uses_any(conjunct, candidates) && !conjunct.can_fail()) {
+      of_queries.push_back(conjunct);
     } else {
       join.conditions.push_back(conjunct);
     }
@@ -155,8 +158,8 @@ Plan with_nearest_join(const Plan& plan, uint64_t count, Estimator& estimator, I
     project.columns.push_back({column, reuse(substitute(column.reference(), chain->definitions))});
   }
   sort.keys[0].value = distance.reference();
-  const Plan pairs(std::move(join),
-                   {sides->queries, push_filters(sides->candidates, std::move(before))});
+  const Plan pairs(std::move(join), {make_filter(sides->queries, std::move(of_queries)),
+                                     push_filters(sides->candidates, std::move(before))});
   const Plan rows(std::move(project), {make_filter(pairs, std::move(after))});
   return make_selection(Plan(std::move(sort), {rows}), plan.columns());
 }

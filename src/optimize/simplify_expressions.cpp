@@ -72,6 +72,26 @@ Expr simplify_coalesce(const Expr& coalesce) {
                                                     : coalesce.with_arguments(std::move(kept));
 }
 
+// pgvector's spellings of the two similarities, as the functions that indexes know.
+std::optional<Expr> as_similarity(const Expr& value) {
+  const auto is_call = [](const Expr& part, std::string_view name) {
+    return part.is<expr::Call>() && part.as<expr::Call>()->function->name == name;
+  };
+  const auto is_number = [](const Expr& part, double number) {
+    return part.literal() != nullptr && *part.literal() == Value::floating(TypeId::Float64, number);
+  };
+  const std::vector<Expr>& parts = value.arguments();
+  if (is_call(value, "-") && parts.size() == 2 && is_call(parts[1], "<=>") &&
+      is_number(parts[0], 1)) {
+    return make_call("cosine_similarity", parts[1].arguments());
+  }
+  const bool negates = (is_call(value, "-") && parts.size() == 1) ||
+                       (is_call(value, "*") && is_number(parts[1], -1));
+  return negates && is_call(parts[0], "<#>")
+             ? std::optional(make_call("inner_product", parts[0].arguments()))
+             : std::nullopt;
+}
+
 class Simplifier {
  public:
   explicit Simplifier(const QueryContext& query) : query_(query) {}
@@ -117,6 +137,9 @@ class Simplifier {
     }
     if (const auto* list = expression.as<expr::InList>()) {
       return simplify_in_list(expression, list->values);
+    }
+    if (std::optional<Expr> similarity = as_similarity(expression)) {
+      return *similarity;
     }
     const auto* call = expression.as<expr::Call>();
     const bool gives_null = call != nullptr && call->function->nulls == NullHandling::Strict &&

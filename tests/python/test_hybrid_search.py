@@ -132,6 +132,7 @@ def test_a_row_with_no_distance_gets_no_rank(db):
     ("query", "message"),
     [
         ("SELECT rrf() FROM t", "needs a text predicate or a distance"),
+        ("SELECT rrf(NOT body @@@ 'a') FROM t", "not negated"),
         ("SELECT rrf(id > 3) FROM t", "must be a text predicate or a distance"),
         ("SELECT rrf(body @@@ 'a', depth => 0) FROM t", "must be a positive constant"),
         ("SELECT rrf(body @@@ 'a', depth => id) FROM t", "must be a positive constant"),

@@ -125,7 +125,14 @@ def test_odd_vectors_and_shapes_agree_with_all_pairs(db, metric, is_indexed):
         table = pa.table({"id": range(len(vectors)), "v": column})
         load(db, table, name, metric if is_indexed else None)
     operator = OPERATORS[metric]
-    wheres = ["true", "t.id > 28", "t.id <> q.id", "t.id % 2 = q.id % 2", f"t.v {operator} q.v < 1"]
+    wheres = [
+        "true",
+        "t.id > 28",
+        "q.id > 5",
+        "t.id <> q.id",
+        "t.id % 2 = q.id % 2",
+        f"t.v {operator} q.v < 1",
+    ]
     for shape in SHAPES:
         for where in wheres:
             for nulls, limit in ("", "3"), ("NULLS FIRST", "4 OFFSET 1"), ("", "99"):

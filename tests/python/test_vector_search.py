@@ -159,7 +159,10 @@ def test_a_range_of_distances(session, metric, first, end):
         ("l2", "$1 <-> v"),
         ("l2", "l2_distance(v, $1)"),
         ("cosine", "cosine_similarity(v, $1) DESC"),
+        ("cosine", "1 - (v <=> $1) DESC"),
         ("dot", "inner_product(v, $1) DESC"),
+        ("dot", "(v <#> $1) * -1 DESC"),
+        ("l2", "v::REAL[] <-> $1"),
     ],
 )
 def test_other_spellings_use_the_index(session, table, key):
@@ -167,6 +170,14 @@ def test_other_spellings_use_the_index(session, table, key):
     query = f"SELECT id FROM {table} ORDER BY {key} LIMIT 10"
     assert "approximate" in plan(session, query, QUERIES[0])
     assert ids(session, query, QUERIES[0]) == nearest(VECTORS, QUERIES[0], table, 10)
+
+
+def test_each_input_of_a_union_uses_its_own_index(session):
+    session.execute("SET nprobes = 100000; SET refine_factor = 100")
+    both = "SELECT * FROM l2 WHERE id < 20000 UNION ALL SELECT * FROM dot WHERE id >= 20000"
+    query = f"SELECT id FROM ({both}) ORDER BY v <-> $1 LIMIT 10 OFFSET 2"
+    assert plan(session, query, QUERIES[0]).count("nearest: 12") == 1
+    assert ids(session, query, QUERIES[0]) == nearest(VECTORS, QUERIES[0], "l2", 12)[2:]
 
 
 def test_a_query_vector_from_a_subquery(session):

@@ -115,12 +115,34 @@ void reject_deleted_rows(const TableSource& source) {
   }
 }
 
-// The stored column that `value` is, or is a field of.
-std::optional<binding::BaseColumn> find_stored(Binding& binding, const Plan& plan, Expr value) {
+// The stored column that `value` is, or is a field of; or one for each input of a union.
+std::vector<binding::BaseColumn> find_stored(Binding& binding, const Plan& plan, Expr value) {
   while (!value.arguments().empty()) {
     value = Expr(value.argument(0));
   }
-  return binding::find_base_column(binding.state(), plan, value);
+  if (const auto base = binding::find_base_column(binding.state(), plan, value)) {
+    return {*base};
+  }
+  const Plan provider = binding::find_provider(plan, referenced_columns(value));
+  const size_t place =
+      std::ranges::find(provider.columns(), value, &Column::reference) - provider.columns().begin();
+  std::vector<binding::BaseColumn> found;
+  if (place == provider.columns().size()) {
+    return found;
+  }
+  const auto* aggregate = provider.as<plan::Aggregate>();
+  if (const auto* all = provider.as<plan::UnionAll>()) {
+    for (size_t i = 0; i < all->sources.size(); ++i) {
+      std::ranges::move(find_stored(binding, provider.input(i), all->sources[i][place]),
+                        std::back_inserter(found));
+    }
+  } else if (const auto* project = provider.as<plan::Project>();
+             project != nullptr && project->columns[place].value.is<expr::ColumnRef>()) {
+    found = find_stored(binding, provider.input(), project->columns[place].value);
+  } else if (aggregate != nullptr && place < aggregate->groups.size()) {
+    found = find_stored(binding, provider.input(), aggregate->groups[place].value);
+  }
+  return found;
 }
 
 }  // namespace
@@ -183,11 +205,11 @@ std::optional<VectorMetric> prepare_search(Binding& binding, StepRows& rows,
   std::vector<Plan> scans;
   SearchedIndexes indexes(binding.context());
   for (const auto& [value, method] : columns) {
-    if (const std::optional<binding::BaseColumn> base = find_stored(binding, rows.plan, value)) {
-      const plan::Scan& scan = *base->scan.as<plan::Scan>();
+    for (const binding::BaseColumn& base : find_stored(binding, rows.plan, value)) {
+      const plan::Scan& scan = *base.scan.as<plan::Scan>();
       reject_deleted_rows(*scan.source);
-      scans.push_back(base->scan);
-      const auto stored = std::ranges::find(scan.columns, base->column, &plan::ScanColumn::column);
+      scans.push_back(base.scan);
+      const auto stored = std::ranges::find(scan.columns, base.column, &plan::ScanColumn::column);
       indexes.add(*scan.source, stored->field, method);
     }
   }
@@ -196,7 +218,7 @@ std::optional<VectorMetric> prepare_search(Binding& binding, StepRows& rows,
                        : std::nullopt;
   size_t reached = 0;
   rows.plan = rewrite_scans(rows.plan, [&](const Plan& scan) {
-    // A column that is computed, or is that of a union, may come from any of them.
+    // A column that is computed may come from any of them.
     const bool is_searched =
         scans.empty() || std::ranges::count(scans, scan.identity(), &Plan::identity) > 0;
     reached += is_searched ? 1 : 0;

@@ -64,7 +64,8 @@ std::vector<Batch> compute(const Relation::Impl& relation, StepPtr step,
   const std::unique_ptr<Watch> watch = query->watch(options);
   std::vector<Batch> batches;
   query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
-    Execution execution(adapt(context.optimize(bound)), context.query(), context.settings().temp_directory);
+    Execution execution(adapt(context.optimize(bound)), context.query(),
+                        context.settings().temp_directory);
     while (std::optional<Batch> batch = watch->next(execution)) {
       batches.push_back(std::move(*batch));
     }

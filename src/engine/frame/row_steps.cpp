@@ -12,6 +12,40 @@ namespace {
 
 using binding::Clause;
 
+// Whether the rows come from a sort, in its order.
+bool is_in_order(const Plan& plan) {
+  const bool keeps_order = plan.is<plan::Project>() || plan.is<plan::Filter>() ||
+                           plan.is<plan::Limit>() || plan.is<plan::Unnest>() ||
+                           plan.is<plan::With>();
+  return plan.is<plan::Sort>() || (keeps_order && is_in_order(plan.inputs().back()));
+}
+
+// Makes their present order one that can be restored, by the column that it returns.
+Column number_rows(binding::StatementState& state, StepRows& rows) {
+  Column number = state.make_column(TypeId::Int64, "position");
+  rows.plan = Plan(plan::Window{.calls = {{number}}}, {std::move(rows.plan)});
+  rows.order = {{number.reference()}};
+  return number;
+}
+
+// `plan` in the order of a column that its projections drop. Empty if an aggregate does.
+std::optional<Plan> in_order_of(const Column& number, const Plan& plan) {
+  const Plan numbered = rewrite_bottom_up(plan, [&](const Plan& node) {
+    const auto* project = node.as<plan::Project>();
+    if (project == nullptr || !node.input().column_set().contains(number.id) ||
+        node.column_set().contains(number.id)) {
+      return node;
+    }
+    plan::Project wider = *project;
+    wider.columns.push_back(pass_on(number));
+    return node.with_node(std::move(wider));
+  });
+  if (!numbered.column_set().contains(number.id)) {
+    return std::nullopt;
+  }
+  return make_selection(Plan(plan::Sort{{{number.reference()}}}, {numbered}), plan.columns());
+}
+
 class FilterStep final : public Step {
  public:
   FilterStep(StepPtr input, ConditionPtr condition)
@@ -57,9 +91,18 @@ class SelectStep final : public Step {
     if (std::get<syntax::Select>(query_->body).group_by.empty()) {
       sort_if_due(rows);
     }
-    const binding::Scope around{.input = &rows};
-    const Plan plan = text_.bind(
-        binding, [&] { return binding::bind_query(binding.state(), *query_, &around).plan; });
+    const auto select_from = [&](StepRows& input) {
+      const binding::Scope around{.input = &input};
+      return text_.bind(
+          binding, [&] { return binding::bind_query(binding.state(), *query_, &around).plan; });
+    };
+    std::optional<StepRows> ordered = is_in_order(rows.plan) ? std::optional(rows) : std::nullopt;
+    Plan plan = select_from(rows);
+    // A window or a subquery keeps no order.
+    if (ordered && !is_in_order(plan)) {
+      const Column number = number_rows(binding.state(), *ordered);
+      plan = in_order_of(number, select_from(*ordered)).value_or(plan);
+    }
     return name_rows(plan, rows.names.tables.size() == 1 ? rows.names.tables[0].name : "");
   }
 
@@ -174,6 +217,8 @@ Condition::Condition(const Expression& expression, const binding::Names& names,
           text.parse({&expression, 1}, StepText::Form::Value, names, parameters)[0].key.expr)) {}
 
 void Condition::apply(Binding& binding, StepRows& rows) const {
+  std::optional<StepRows> unkeyed =
+      rows.order.empty() && is_in_order(rows.plan) ? std::optional(rows) : std::nullopt;
   RowsBlock step(binding.state(), rows, Clause::Where);
   text.bind(binding, [&] {
     binding::apply_where(step.binder(), step.binder().bind_conjuncts(*tree, "filter"));
@@ -183,6 +228,11 @@ void Condition::apply(Binding& binding, StepRows& rows) const {
     rows.is_sorted = false;
   }
   step.finish();
+  if (unkeyed && !is_in_order(rows.plan)) {
+    rows = std::move(*unkeyed);
+    number_rows(binding.state(), rows);
+    apply(binding, rows);
+  }
 }
 
 void apply_limit(StepRows& rows, const plan::Limit& limit) {

@@ -14,8 +14,10 @@ bool take_same_rows(const plan::AggregateCall& a, const plan::AggregateCall& b) 
 
 std::shared_ptr<const AggregateShape> make_deduplication(const AggregateShape& shape,
                                                          const Feed& feed) {
-  AggregateShape deduplication{shape.keys, {}, shape.spill_space,
- std::make_shared<SpillFile>(shape.spill_space->directory())};
+  AggregateShape deduplication{shape.keys,
+                               {},
+                               shape.spill_space,
+                               std::make_shared<SpillFile>(shape.spill_space->directory())};
   for (const Expr& value : feed.values.values()) {
     deduplication.keys.push_back(value.type());
   }

@@ -132,7 +132,8 @@ void spill(Run& run, SpillFile& file, const AccountPtr& account) {
     partition_by_hash(run, account);
   }
   Batch all{.size = run.rows.size()};
-  for_each_column(run.rows, [&](Vector& column) { all.columns.push_back(std::exchange(column, {})); });
+  for_each_column(run.rows,
+                  [&](Vector& column) { all.columns.push_back(std::exchange(column, {})); });
   run.blocks = file.write(all, run.starts);
 }
 

@@ -20,7 +20,8 @@ struct Run {
   // The first row of each partition, then the size. Of an ascending run, not known before
   // partition_alike().
   std::array<Row, aggregate_partitions + 1> starts{};
-  // Once it is spilled: a block for each partition. `rows` then only tells how many columns there are.
+  // Once it is spilled: a block for each partition. `rows` then only tells how many columns there
+  // are.
   std::vector<SpillFile::Block> blocks;
 
   // Calls `visit` for its groups in a range of partitions, if there are any.

@@ -10,8 +10,9 @@ size_t weight_as_copied(const Batch& rows) {
   const size_t sampled = std::min<size_t>(rows.size, 8);
   size_t weight = rows.size * working_bytes_per_row;
   for (const Vector& column : rows.columns) {
-    weight += column.is_flat() ? column.byte_size()
-                               : column.slice(0, sampled).flatten().byte_size() * rows.size / sampled;
+    weight += column.is_flat()
+                  ? column.byte_size()
+                  : column.slice(0, sampled).flatten().byte_size() * rows.size / sampled;
   }
   return weight;
 }
@@ -61,7 +62,8 @@ class BuildGate::Scale final : public Transform {
   Batch transform(Batch input) override {
     const size_t weight = gate_.weight_ += weight_as_copied(input);
     const size_t rows = gate_.rows_ += input.size;
-    if (weight > gate_.space_->part_weight() && gate_.space_->is_short(rows * working_bytes_per_row)) {
+    if (weight > gate_.space_->part_weight() &&
+        gate_.space_->is_short(rows * working_bytes_per_row)) {
       gate_.is_closed_ = true;
     }
     return gate_.is_closed() ? Batch() : std::move(input);

@@ -1,10 +1,13 @@
-// Both sides go to disk, and the join becomes many joins that fit, each run by the in-memory operator.
+// Both sides go to disk, and the join becomes many joins that fit, each run by the in-memory
+// operator.
 //
-// - With equalities, the sides are divided by hash, again and again if need be, until one side of each
+// - With equalities, the sides are divided by hash, again and again if need be, until one side of
+// each
 //   pair of buckets fits. That side is built.
 // - For IN and NOT IN the members serve as keys. A right row with a NULL in one goes with every
 //   bucket, and a left one meets the whole right side.
-// - Where that cannot help, as for one heavy key or no equality, the side whose rows the join passes
+// - Where that cannot help, as for one heavy key or no equality, the side whose rows the join
+// passes
 //   a verdict on is cut into parts. Each is built, and probed with all of the other side.
 
 #include "exec/join/spilled_join.h"
@@ -50,7 +53,8 @@ class SpilledTable final : public TableSource {
   std::optional<double> estimated_rows() const override { return std::nullopt; }
   ColumnStatistics statistics(size_t /*field*/) const override { return {}; }
 
-  std::unique_ptr<BatchSource> scan(ScanRequest request, const QueryContext& context) const override {
+  std::unique_ptr<BatchSource> scan(ScanRequest request,
+                                    const QueryContext& context) const override {
     std::vector<size_t> fields;
     for (const auto& [id, field] : std::span(request.columns).first(request.output_count)) {
       fields.push_back(field);

@@ -1,6 +1,7 @@
-// Sorted runs are written in small blocks, whose first rows, the *fences*, stay in memory. The merge
-// reads blocks in the order of their fences, a part at a time, and sorts them with the in-memory sort.
-// What comes before the next fence is final. The rest, at most a block of each run, is carried on.
+// Sorted runs are written in small blocks, whose first rows, the *fences*, stay in memory. The
+// merge reads blocks in the order of their fences, a part at a time, and sorts them with the
+// in-memory sort. What comes before the next fence is final. The rest, at most a block of each run,
+// is carried on.
 
 #include "exec/sort/external_sort.h"
 
@@ -26,7 +27,8 @@ Batch copy_of(const Batch& rows, Rows chosen, const AccountPtr& account) {
 
 }  // namespace
 
-ExternalSort::ExternalSort(std::vector<SortColumn> keys, size_t column_count, const SpillSpace& space)
+ExternalSort::ExternalSort(std::vector<SortColumn> keys, size_t column_count,
+                           const SpillSpace& space)
     : keys_(std::move(keys)), part_weight_(space.part_weight()), file_(space.directory()) {
   keys_.push_back({column_count});
   keys_.push_back({column_count + 1});
@@ -102,7 +104,8 @@ std::optional<SortedRows> ExternalSort::next(const QueryContext& context) {
   batches.push_back(fences_->rows.take(fences_->range(next_fence_, 1)));
   SortedRows sorted(std::move(batches), keys_, context);
   const size_t place = std::ranges::find(sorted.order, sorted.size() - 1) - sorted.order.begin();
-  carried_ = copy_of(sorted.rows, sorted.range(place + 1, sorted.size() - place - 1), context.memory);
+  carried_ =
+      copy_of(sorted.rows, sorted.range(place + 1, sorted.size() - place - 1), context.memory);
   sorted.order.resize(place);
   return sorted;
 }

@@ -13,9 +13,9 @@ Stream lower_sort(const Plan& plan, const Demand& demand, Lowering& lowering) {
   const QueryContext& context = lowering.context();
   const auto external =
       std::make_shared<ExternalSort>(keys, values.values().size(), *lowering.spill_space());
-  std::optional<std::vector<Batch>> batches = collect_or_overflow(
-      lowering.lower_values(plan.input(), values.values(), demand.filters), lowering,
-      external->overflow());
+  std::optional<std::vector<Batch>> batches =
+      collect_or_overflow(lowering.lower_values(plan.input(), values.values(), demand.filters),
+                          lowering, external->overflow());
   const auto output = [layout = ids_of(columns), &context](SortedRows sorted) {
     return Stream::from(make_sorted_source(std::move(sorted), layout.size(), 0, context), layout);
   };

@@ -20,7 +20,8 @@ class Turns {
       reader_.reset();
       context_.cancellation->check();
       Progress progress{Plan()};
-      Lowering lowering(context_, progress, nullptr, std::make_shared<SpillSpace>("", context_.memory));
+      Lowering lowering(context_, progress, nullptr,
+                        std::make_shared<SpillSpace>("", context_.memory));
       std::optional<Stream> part = next_part_(lowering);
       if (!part) {
         return std::nullopt;

@@ -114,7 +114,8 @@ class BlockReader {
       return get_lists(type, count);
     }
     if (type.physical() != PhysicalType::Struct) {
-      return Vector::wrap(type, count, take<std::byte>(count * value_size(type.physical())), owner_);
+      return Vector::wrap(type, count, take<std::byte>(count * value_size(type.physical())),
+                          owner_);
     }
     std::vector<Vector> fields;
     for (const Field& field : type.fields()) {
@@ -158,7 +159,8 @@ class BlockReader {
 template <class Transfer, class Byte>
 int transfer_all(const Transfer& transfer, int descriptor, std::span<Byte> bytes, uint64_t offset) {
   while (!bytes.empty()) {
-    const ssize_t done = transfer(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t done =
+        transfer(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (done > 0) {
       bytes = bytes.subspan(done);
       offset += done;
@@ -207,7 +209,8 @@ std::vector<SpillFile::Block> SpillFile::write(const Batch& rows, Rows cuts) {
   while (blocks.size() + 1 < cuts.size()) {
     const size_t first_block = blocks.size();
     BlockWriter writer;
-    for (size_t i = first_block; i + 1 < cuts.size() && writer.bytes().size() < bytes_per_write; ++i) {
+    for (size_t i = first_block; i + 1 < cuts.size() && writer.bytes().size() < bytes_per_write;
+         ++i) {
       const size_t start = writer.bytes().size();
       if (const size_t count = cuts[i + 1] - cuts[i]; count > 0) {
         writer.put_number(count);

@@ -26,7 +26,8 @@ class SpillFile {
   SpillFile& operator=(const SpillFile&) = delete;
   ~SpillFile();
 
-  // Writes the flat rows between each two neighbouring `cuts` as a block, which is empty for no rows.
+  // Writes the flat rows between each two neighbouring `cuts` as a block, which is empty for no
+  // rows.
   std::vector<Block> write(const Batch& rows, Rows cuts);
   // Flat, and charged to the account. The block is not empty.
   Batch read(Block block, const AccountPtr& account) const;

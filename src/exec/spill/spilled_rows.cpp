@@ -9,7 +9,8 @@
 
 namespace trawl {
 
-void SpilledRows::add(std::shared_ptr<const SpillFile> file, SpillFile::Block block, size_t weight) {
+void SpilledRows::add(std::shared_ptr<const SpillFile> file, SpillFile::Block block,
+                      size_t weight) {
   pieces_.push_back({std::move(file), block, weight});
   weight_ += weight;
 }
@@ -96,8 +97,9 @@ void Partitioner::write(Batch rows, const QueryContext& context) {
     order[next[buckets[row]]++] = row;
   }
   rows.columns.resize(kept_count_);
-  const size_t views = std::ranges::count(rows.columns, PhysicalType::String,
-                                          [](const Vector& column) { return column.type().physical(); });
+  const size_t views =
+      std::ranges::count(rows.columns, PhysicalType::String,
+                         [](const Vector& column) { return column.type().physical(); });
   const std::vector<SpillFile::Block> blocks = file_->write(rows.take(order), starts);
 
   const std::scoped_lock lock(mutex_);

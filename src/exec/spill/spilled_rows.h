@@ -36,8 +36,8 @@ class SpilledRows {
   size_t weight_ = 0;
 };
 
-// Writes rows to buckets by their keys. Equal keys meet in the same bucket of every partitioner with
-// the same `level`, and each level divides the buckets of the one before. Thread-safe.
+// Writes rows to buckets by their keys. Equal keys meet in the same bucket of every partitioner
+// with the same `level`, and each level divides the buckets of the one before. Thread-safe.
 class Partitioner {
  public:
   static constexpr size_t bucket_count = 128;

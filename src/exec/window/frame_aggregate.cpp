@@ -139,25 +139,40 @@ class TreeAggregator final : public Aggregator {
                  const QueryContext& context)
       : Aggregator(call, std::move(columns), std::move(frames), context) {
     const Partitions& partitions = this->frames().partitions();
-    // No node larger than the longest frame is of use.
-    size_t longest = 0;
     for (size_t first = 0; first < partitions.size(); first += context.batch_size) {
       context.cancellation->check();
       const size_t count = std::min(context.batch_size, partitions.size() - first);
       for (const FrameParts& parts :
            this->frames().find(partitions.standings(static_cast<Row>(first), count))) {
         for (const PlaceRange& part : parts) {
-          longest = std::max<size_t>(longest, part.empty() ? 0 : part.end - part.first);
+          longest_ = std::max<size_t>(longest_, part.empty() ? 0 : part.end - part.first);
         }
       }
     }
-    for (size_t rows = fan_out; 2 * rows <= longest; rows *= fan_out) {
+    for (size_t rows = fan_out; 2 * rows <= longest_; rows *= fan_out) {
       add_level(partitions.size() / rows);
     }
   }
 
   Vector compute(std::span<const Standing> standings) const override {
     const std::vector<FrameParts> found = frames().find(standings);
+    const auto is_list = [](const Vector& state) { return state.type().is_list(); };
+    if (levels_.empty() || std::ranges::none_of(levels_[0].columns, is_list)) {
+      return aggregate(found);
+    }
+    // These states hold all of a frame's values, so a few frames are enough at a time.
+    constexpr size_t most_values = size_t{1} << 17U;
+    const size_t step = std::max<size_t>(most_values / longest_, 1);
+    std::vector<Batch> parts;
+    for (size_t first = 0; first < found.size(); first += step) {
+      const size_t count = std::min(step, found.size() - first);
+      parts.push_back({{aggregate(std::span(found).subspan(first, count))}, count});
+    }
+    return concatenate(std::move(parts), context()).columns[0];
+  }
+
+ private:
+  Vector aggregate(std::span<const FrameParts> found) const {
     const std::unique_ptr<Accumulator> accumulator = make_accumulator(found.size());
     std::vector<PlaceRange> ranges(found.size());
     for (size_t part = 0; part < std::tuple_size_v<FrameParts>; ++part) {
@@ -167,7 +182,6 @@ class TreeAggregator final : public Aggregator {
     return accumulator->results(0, found.size());
   }
 
- private:
   void add_level(size_t nodes) {
     const size_t below = levels_.size();
     levels_.push_back(make_in_runs(nodes, [&](size_t first, size_t count) {
@@ -215,6 +229,8 @@ class TreeAggregator final : public Aggregator {
     add(std::move(right), level, accumulator);
   }
 
+  // Of any frame. No larger node is of use.
+  size_t longest_ = 0;
   // The states of each whole node, for the levels above the rows.
   std::vector<Batch> levels_;
 };

@@ -184,10 +184,11 @@ Stream lower_window(const Plan& plan, const Demand& demand, Lowering& lowering) 
     return Stream::from(make_range_source(rows->partitions.size(), context, read), layout);
   };
   Stream input = lowering.lower_values(plan.input(), values.values(), filters);
-  Stream stream = window.partition.empty()
-                      ? compute(collect(std::move(input), lowering))
-                      : compute_by_partition(std::move(input), std::span(keys).first(window.partition.size()),
-                                             values.values().size(), layout, compute, lowering);
+  Stream stream =
+      window.partition.empty()
+          ? compute(collect(std::move(input), lowering))
+          : compute_by_partition(std::move(input), std::span(keys).first(window.partition.size()),
+                                 values.values().size(), layout, compute, lowering);
   enforce_filters(stream, filters);
   return stream;
 }

@@ -75,13 +75,49 @@ class NearestPlanner {
         .uncovered = polarity == Polarity::Positive ? settings.top_level : UncoveredRows::Search};
   }
 
+  // `rows`, in which each input of a union that an index can search keeps only its own top rows.
+  Plan search_inputs(const Plan& rows, const plan::TopK& top_k, Polarity polarity) {
+    const auto with_keys_over = [&](const Substitution& definitions) {
+      plan::TopK below{top_k.keys, top_k.count + top_k.offset};
+      for (SortKey& key : below.keys) {
+        key.value = substitute(key.value, definitions);
+      }
+      return below;
+    };
+    if (const auto* project = rows.as<plan::Project>()) {
+      return map_inputs(rows, [&](const Plan& input) {
+        return search_inputs(input, with_keys_over(definitions_of(project->columns)), polarity);
+      });
+    }
+    const auto* all = rows.as<plan::UnionAll>();
+    if (all == nullptr) {
+      return rows;
+    }
+    auto sources = all->sources.begin();
+    return map_inputs(rows, [&](const Plan& input) {
+      Substitution definitions;
+      for (size_t i = 0; i < all->columns.size(); ++i) {
+        definitions.emplace(all->columns[i].id, (*sources)[i]);
+      }
+      ++sources;
+      const Plan top(with_keys_over(definitions), {input});
+      const Plan searched = search_for(top, *top.as<plan::TopK>(), polarity);
+      return searched.identity() == top.identity() ? input : searched;
+    });
+  }
+
   Plan search_for(const Plan& plan, const plan::TopK& top_k, Polarity polarity) {
     const std::optional<NearestKey> found =
         top_k.count > 0 ? trace_nearest_key(plan.input(), top_k.keys[0], {}) : std::nullopt;
     const TiedRows ties = top_k.keys.size() > 1 ? TiedRows::KeepAll : TiedRows::KeepFirst;
     std::optional<NearestPath> nearest =
         found ? choose_path(*found, top_k.count + top_k.offset, ties, polarity) : std::nullopt;
-    if (!found || !nearest || is_volatile(plan)) {
+    if (!found) {
+      return map_inputs(plan, [&](const Plan& rows) {
+        return is_volatile(plan) ? rows : search_inputs(rows, top_k, polarity);
+      });
+    }
+    if (!nearest || is_volatile(plan)) {
       return plan;
     }
     if (found->is_filtered_later) {

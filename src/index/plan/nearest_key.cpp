@@ -19,11 +19,14 @@ std::optional<NearestKey> key_of_scan(const Plan& plan, const SortKey& key,
       (measure->form == VectorMeasure::Form::MaxSim && *searched != 0)) {
     return std::nullopt;
   }
-  // A query of doubles widens a column of floats.
+  // A query of doubles widens a column of floats, and a cast may only drop a list's fixed size.
   const Expr& vectors = key.value.argument(*searched);
   const std::optional<VectorShape> cast_to =
       vectors.is<expr::Cast>() ? VectorShape::of(vectors.type()) : std::nullopt;
-  const bool is_widened = cast_to && cast_to->has_doubles && vectors.type().id() == TypeId::List;
+  const bool is_widened =
+      cast_to && vectors.type().id() == TypeId::List &&
+      (cast_to->has_doubles || (vectors.argument(0).type().is_list() &&
+                                vectors.argument(0).type().element() == vectors.type().element()));
   const std::optional<ColumnId> id = as_column(is_widened ? vectors.argument(0) : vectors);
   for (const auto& [column, field] : scan.columns) {
     if (column.id == id) {

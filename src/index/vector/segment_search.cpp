@@ -22,7 +22,9 @@ namespace {
 constexpr float confidence = 1.9F;
 constexpr float certainty = 6;
 // A search goes on until it has scanned this many times what it had at its last find.
+// It takes more under a filter, which may push the search to where lists say little.
 constexpr double patience = 1.5;
+constexpr double filtered_patience = 2;
 // In exact distances: what any search of lists costs, and what each list adds.
 constexpr double search_cost = 100;
 constexpr double list_cost = 2;
@@ -122,7 +124,8 @@ class ListSearch {
       if (goal_.nprobes > 0) {
         return probed < goal_.nprobes;
       }
-      return scanned_ < std::max(reach, patience * scanned_at_last_find_) ||
+      return scanned_ < std::max(reach, (refused_ > passed_ ? filtered_patience : patience) *
+                                            scanned_at_last_find_) ||
              (refused_ > 0 && scanned_ < reach_under_filter());
     };
     for (std::optional<CostedList> next = order.next(); next;) {
