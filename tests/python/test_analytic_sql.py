@@ -105,11 +105,14 @@ def test_frames(agree, unit, order, exclusion):
         "lag(x, k - 10, id) OVER (PARTITION BY p ORDER BY id DESC)",
         "lead(s, 1, 'none') OVER (PARTITION BY k ORDER BY id)",
         "nth_value(id, k + 1) OVER (ORDER BY id)",
-        "count(*) OVER (ORDER BY day RANGE BETWEEN '1 month' PRECEDING AND INTERVAL '2 days' FOLLOWING)",
-        "count(*) OVER (ORDER BY id + 2147483000 RANGE BETWEEN 1 FOLLOWING AND 2000000000 FOLLOWING)",
+        "count(*) OVER (ORDER BY day RANGE BETWEEN '1 month' PRECEDING AND INTERVAL "
+        "'2 days' FOLLOWING)",
+        "count(*) OVER (ORDER BY id + 2147483000 RANGE BETWEEN 1 FOLLOWING AND "
+        "2000000000 FOLLOWING)",
         "count(*) OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND 4000000000000 FOLLOWING)",
         "(SELECT max(r) FROM (SELECT sum(x) OVER (ORDER BY id) r FROM t u WHERE u.k = t.k) v)",
-        "(SELECT min(r) FROM (SELECT lag(x + t.x) OVER (ORDER BY id) r FROM t u WHERE u.k < t.p) v)",
+        "(SELECT min(r) FROM (SELECT lag(x + t.x) OVER (ORDER BY id) r FROM t u "
+        "WHERE u.k < t.p) v)",
     ],
 )
 def test_window_calls(agree, call):
@@ -176,27 +179,33 @@ REACHED = "SELECT {} UNION SELECT b FROM r JOIN edges ON a = n"
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT p, count(*) FROM t GROUP BY ROLLUP (p) HAVING p IS NULL OR grouping(p) = 0 AND p > 1",
-        "SELECT id, (SELECT count(*) FROM (SELECT s FROM t u WHERE u.k = t.k GROUP BY CUBE (s)) v) FROM t",
-        "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 500) SELECT * FROM r",
+        "SELECT p, count(*) FROM t GROUP BY ROLLUP (p) HAVING p IS NULL OR "
+        "grouping(p) = 0 AND p > 1",
+        "SELECT id, (SELECT count(*) FROM (SELECT s FROM t u WHERE u.k = t.k GROUP "
+        "BY CUBE (s)) v) FROM t",
+        "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < "
+        "500) SELECT * FROM r",
         "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT * FROM r LIMIT 20",
         "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r WHERE false) SELECT * FROM r",
         "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT 2 UNION SELECT 1) SELECT * FROM r",
         "WITH RECURSIVE r(n) AS (SELECT p FROM t UNION SELECT n % 7 + 1 FROM r) SELECT * FROM r",
         f"WITH RECURSIVE r(n) AS ({REACHED.format(3)}) SELECT * FROM r x JOIN r y ON x.n < y.n",
-        f"SELECT a, (WITH RECURSIVE r(n) AS ({REACHED.format('e.a')}) SELECT sum(n) FROM r) FROM edges e",
+        f"SELECT a, (WITH RECURSIVE r(n) AS ({REACHED.format('e.a')}) SELECT sum(n) "
+        "FROM r) FROM edges e",
         """WITH RECURSIVE m AS MATERIALIZED (SELECT * FROM edges WHERE a <> 5), paths(n, path) AS (
              SELECT a, ARRAY[a] FROM m UNION ALL
              SELECT b, path || b FROM paths JOIN m ON a = n WHERE b <> ALL (path)
                AND EXISTS (SELECT 1 FROM t WHERE k < n + 2))
            SELECT n, path FROM paths WHERE n > 10""",
-        """SELECT p, percentile_cont(0.3) WITHIN GROUP (ORDER BY x), mode() WITHIN GROUP (ORDER BY s),
+        """SELECT p, percentile_cont(0.3) WITHIN GROUP (ORDER BY x), mode() WITHIN
+          GROUP (ORDER BY s),
              percentile_disc(0.3) WITHIN GROUP (ORDER BY s DESC),
              mode() WITHIN GROUP (ORDER BY k DESC) FILTER (WHERE x > 0),
              percentile_cont(ARRAY[0, 0.25, NULL, 1]) WITHIN GROUP (ORDER BY d DESC),
              percentile_disc(ARRAY[0, 0.5, 1]) WITHIN GROUP (ORDER BY day)
            FROM t GROUP BY p""",
-        "SELECT mode() WITHIN GROUP (ORDER BY x), percentile_cont(1) WITHIN GROUP (ORDER BY x) FROM t WHERE x IS NULL",
+        "SELECT mode() WITHIN GROUP (ORDER BY x), percentile_cont(1) WITHIN GROUP "
+        "(ORDER BY x) FROM t WHERE x IS NULL",
     ],
 )
 def test_queries(agree, query):

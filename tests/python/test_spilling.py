@@ -1,8 +1,8 @@
 """Work larger than memory_limit gives DuckDB's answers, and leaves nothing behind."""
 
-import os
 import resource
 import signal
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -40,8 +40,7 @@ def small(files, tmp_path):
 
 
 def spill_files(folder):
-    links = (f"/proc/self/fd/{name}" for name in os.listdir("/proc/self/fd"))
-    return [link for link in links if os.path.realpath(link).startswith(str(folder))]
+    return [link for link in Path("/proc/self/fd").iterdir() if folder in link.resolve().parents]
 
 
 def assert_spills_and_agrees(db, oracle, query, meaning=None):
@@ -93,7 +92,8 @@ def test_not_in_over_rows_with_nulls(small, oracle):
         "SELECT count(*), sum(m) FROM (SELECT median(small) m FROM a GROUP BY id)",
         "SELECT count(*), sum(l[1] * r.a) FROM (SELECT DISTINCT l, r FROM a)",
         """SELECT count(*), sum(n * id), sum(t) FROM (SELECT id, rank() OVER w AS n,
-             sum(length(s)) OVER w AS t FROM a WINDOW w AS (PARTITION BY id % 5000 ORDER BY small))""",
+             sum(length(s)) OVER w AS t FROM a WINDOW w AS (PARTITION BY id % 5000
+               ORDER BY small))""",
     ],
 )
 def test_aggregates_and_windows(small, oracle, query, threads):

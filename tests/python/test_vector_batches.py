@@ -109,7 +109,8 @@ SHAPES = [
     "SELECT q.id, (SELECT sum(id) FROM ({})) FROM q",
     "SELECT q.id FROM q WHERE q.id IN ({})",
     "SELECT q.id FROM q WHERE q.id NOT IN ({})",
-    "SELECT n, (SELECT count(*) FROM q, LATERAL ({}) hit WHERE hit.id > n) FROM generate_series(0, 9) g(n)",
+    "SELECT n, (SELECT count(*) FROM q, LATERAL ({}) hit WHERE hit.id > n) FROM "
+    "generate_series(0, 9) g(n)",
 ]
 
 

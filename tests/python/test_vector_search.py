@@ -1,4 +1,4 @@
-"""Searches through a vector index: approximate ones against a recall floor, and the rest exactly."""
+"""Searches through a vector index, against a recall floor or else exactly."""
 
 import re
 

@@ -152,13 +152,15 @@ class JoinDivider {
     return Plan(std::move(scan));
   }
 
-  std::vector<SpilledRows> partition(JoinSide side, const Plan& input, unsigned level) {
+  std::vector<SpilledRows> partition(JoinSide side, const Plan& input, unsigned level,
+                                     size_t bucket_count) {
     ExprList values(references_to(columns_[side]));
     std::vector<size_t> keys;
     for (const JoinComparison& key : keys_) {
       keys.push_back(values.add(key.operand(side)));
     }
-    Partitioner partitioner(std::move(keys), columns_[side].size(), nulls_, level, space_);
+    Partitioner partitioner(std::move(keys), columns_[side].size(), nulls_, level, bucket_count,
+                            space_);
     // Only the join's own inputs are in the plan that is profiled.
     Progress progress(input);
     Lowering unprofiled(lowering_.context(), progress, nullptr, lowering_.spill_space());
@@ -171,17 +173,18 @@ class JoinDivider {
 
   // `whole` is the lesser weight of the inputs, if that is known.
   void divide(const Both<Plan>& inputs, unsigned level, size_t whole) {
-    const std::vector<SpilledRows> left = partition(JoinSide::Left, inputs.left, level);
-    const std::vector<SpilledRows> right = partition(JoinSide::Right, inputs.right, level);
+    const size_t count = std::min(Partitioner::most_buckets, 4 + (2 * (whole / part_weight_)));
+    const std::vector<SpilledRows> left = partition(JoinSide::Left, inputs.left, level, count);
+    const std::vector<SpilledRows> right = partition(JoinSide::Right, inputs.right, level, count);
     // Small neighbours share a part.
     Pair group{{}, right.back()};
     SpilledRows all_right = right.back();
-    for (size_t i = 0; i < Partitioner::bucket_count; ++i) {
+    for (size_t i = 0; i < count; ++i) {
       all_right.add(right[i]);
       Pair larger = group;
       larger.left.add(left[i]);
       larger.right.add(right[i]);
-      if (lesser_weight(larger) > space_.part_weight()) {
+      if (lesser_weight(larger) > part_weight_) {
         add(group, level, whole);
         larger = {left[i], right.back()};
         larger.right.add(right[i]);
@@ -204,7 +207,7 @@ class JoinDivider {
     }
     const size_t weight = lesser_weight(rows);
     const JoinSide lesser = rows.left.weight() == weight ? JoinSide::Left : JoinSide::Right;
-    if (weight <= space_.part_weight()) {
+    if (weight <= part_weight_) {
       parts_.push_back(part(join_.kind, rows, lesser));
     } else if (!keys_.empty() && level + 1 < most_levels && weight < whole / 2) {
       divide({scan_of(JoinSide::Left, rows.left), scan_of(JoinSide::Right, rows.right)}, level + 1,
@@ -222,7 +225,7 @@ class JoinDivider {
   }
 
   void cut(JoinKind kind, Pair rows, JoinSide side) {
-    for (SpilledRows& piece : rows[side].split(space_.part_weight())) {
+    for (SpilledRows& piece : rows[side].split(part_weight_)) {
       rows[side] = std::move(piece);
       parts_.push_back(part(kind, rows, side));
     }
@@ -248,6 +251,8 @@ class JoinDivider {
   const plan::Join& join_;
   Lowering& lowering_;
   const SpillSpace& space_;
+  // Only one side of a part is held, so it can be larger than a part that is sorted.
+  size_t part_weight_ = std::max<size_t>(2 * space_.part_weight(), 1);
   Both<std::vector<Column>> columns_;
   std::vector<JoinComparison> keys_;
   Partitioner::Nulls nulls_ = Partitioner::Nulls::Hashed;

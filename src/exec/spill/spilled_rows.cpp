@@ -49,7 +49,7 @@ std::shared_ptr<BatchSource> SpilledRows::read(const QueryContext& context) cons
 }
 
 Partitioner::Partitioner(std::vector<size_t> keys, size_t kept_count, Nulls nulls, unsigned level,
-                         const SpillSpace& space)
+                         size_t bucket_count, const SpillSpace& space)
     : keys_(std::move(keys)),
       kept_count_(kept_count),
       nulls_(nulls),
@@ -68,6 +68,7 @@ Overflow Partitioner::overflow() {
 }
 
 void Partitioner::write(Batch rows, const QueryContext& context) {
+  const size_t bucket_count = buckets_.size() - 1;
   std::vector<Vector> keys;
   for (const size_t key : keys_) {
     keys.push_back(rows.columns[key]);
@@ -78,7 +79,7 @@ void Partitioner::write(Batch rows, const QueryContext& context) {
     hash_rows(keys, rows.size, buckets.data());
     // Hashed again, or a part's table would find the bits that it uses all alike.
     for (uint64_t& bucket : buckets) {
-      bucket = (hash_word(bucket + level_ + 1) >> 32U) % bucket_count;
+      bucket = ((hash_word(bucket + level_ + 1) >> 32U) * bucket_count) >> 32U;
     }
   }
   for (const Vector& key : keys) {

@@ -37,17 +37,18 @@ class SpilledRows {
 };
 
 // Writes rows to buckets by their keys. Equal keys meet in the same bucket of every partitioner
-// with the same `level`, and each level divides the buckets of the one before. Thread-safe.
+// with the same `level` and `bucket_count`, and each level divides the buckets of the one before.
+// Thread-safe.
 class Partitioner {
  public:
-  static constexpr size_t bucket_count = 128;
+  static constexpr size_t most_buckets = 128;
 
   // Whether rows with a NULL in a key go to a bucket of their own, after the others.
   enum class Nulls : uint8_t { Hashed, Apart };
 
   // `keys` are positions of columns, of which the first `kept_count` are written.
   Partitioner(std::vector<size_t> keys, size_t kept_count, Nulls nulls, unsigned level,
-              const SpillSpace& space);
+              size_t bucket_count, const SpillSpace& space);
 
   // It refers to the partitioner.
   Overflow overflow();

@@ -130,7 +130,8 @@ Stream compute_by_partition(Stream input, std::span<const SortColumn> keys, size
   std::vector<size_t> positions;
   std::ranges::transform(keys, std::back_inserter(positions), &SortColumn::position);
   const SpillSpace& space = *lowering.spill_space();
-  Partitioner partitioner(std::move(positions), column_count, Partitioner::Nulls::Hashed, 0, space);
+  Partitioner partitioner(std::move(positions), column_count, Partitioner::Nulls::Hashed, 0,
+                          Partitioner::most_buckets, space);
   if (auto batches = collect_or_overflow(std::move(input), lowering, partitioner.overflow())) {
     return compute(std::move(*batches));
   }
