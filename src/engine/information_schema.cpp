@@ -103,8 +103,12 @@ TableSourcePtr list_columns(const std::string& catalog, std::span<const SchemaNa
       {"table_catalog", "table_schema", "table_name", "column_name", "is_nullable", "data_type"});
   fields.insert(fields.begin() + 4, {"ordinal_position", TypeId::Int64});
   Listing rows("columns", std::move(fields), context);
+  if (context.only_describes()) {
+    return std::move(rows).finish();
+  }
   // Apart, or a view of this one would depend on every table.
   StatementContext reader(context.session(), context.watch(), {});
+  reader.only_describe();
   for (const SchemaName& schema : schemas) {
     for (const ListedTable& table : context.names().list(schema)) {
       int64_t position = 0;

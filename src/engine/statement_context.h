@@ -48,6 +48,10 @@ class StatementContext final : public Catalog {
   // For a statement that the API has built around the caller's rows: its one path reads them.
   void supply(TableSourcePtr rows) { supplied_ = std::move(rows); }
 
+  // Such a context only binds queries to learn their columns, and so lists none itself.
+  void only_describe() { only_describes_ = true; }
+  bool only_describes() const { return only_describes_; }
+
   // From a bound plan to an executable one.
   Plan optimize(const Plan& bound);
 
@@ -93,6 +97,7 @@ class StatementContext final : public Catalog {
   QueryContext query_;
   std::unique_ptr<NameResolver> names_;
   TableSourcePtr supplied_;
+  bool only_describes_ = false;
   mutable std::vector<std::shared_ptr<const indexing::TableIndexes>> indexes_;
   OpenedSources sources_{*this};
 };

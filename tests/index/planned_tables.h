@@ -58,12 +58,12 @@ class PlannedTables final : public Catalog {
 
   Plan indexed(const std::string& query, const OptimizerOptions& options = {},
                UncoveredRows top_level = UncoveredRows::Search) {
-    IndexPlanner planner(indexes_, top_level, context_);
+    IndexPlanner planner(indexes_, {.top_level = top_level}, context_);
     return optimize(bind(query), options, &planner, context_);
   }
 
   std::string explained(const Plan& plan) {
-    const IndexPlanner planner(indexes_, UncoveredRows::Search, context_);
+    const IndexPlanner planner(indexes_, {}, context_);
     return explain(plan, [&](const Plan& node) { return explain_indexes(node, planner, ""); });
   }
 
@@ -83,7 +83,7 @@ class PlannedTables final : public Catalog {
 
   std::vector<std::string> warnings(const Plan& plan) const {
     Warnings warnings;
-    warn_about_indexes(plan, {indexes_, UncoveredRows::Search, context_}, warnings);
+    warn_about_indexes(plan, {indexes_, {}, context_}, warnings);
     return warnings.take();
   }
 
