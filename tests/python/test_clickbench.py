@@ -19,7 +19,9 @@ CHANGES = {
     "google": "yandex",
     "Google": "а",
     "435090932899640449": "(SELECT min(UserID) FROM hits)",
-    "3594120000172545465": "(SELECT mode(RefererHash) FROM hits WHERE CounterID = 38)",
+    "IsLink <> 0": "IsLink = 0",
+    "3594120000172545465": "(SELECT mode(RefererHash) FROM hits WHERE CounterID = 38 "
+    "AND IsRefresh = 0 AND TraficSourceID IN (-1, 6))",
     "2868770270353813622": "(SELECT mode(URLHash) FROM hits WHERE CounterID = 38)",
 }
 

@@ -125,7 +125,7 @@ def test_groups_are_those_of_equal_keys(db, table, first):
     ],
 )
 def test_work_past_the_memory_limit_is_an_error_and_gives_its_memory_back(query):
-    with trawl.connect(memory_limit="32MB") as db:
+    with trawl.connect(memory_limit="32MB", temp_directory="") as db:
         with pytest.raises(trawl.Error) as caught:
             db.execute(query.format("generate_series(1, 100000000) AS g(i)")).fetchall()
         assert caught.value.sqlstate == "53200"
