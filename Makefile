@@ -9,7 +9,7 @@ CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*
 export PYTHONPATH := $(CURDIR)/$(BUILD)/python
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
-.PHONY: build build-all demo test fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
+.PHONY: build build-all demo test plans fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
 .NOTPARALLEL:
 
 build: configure  # the shell in build/dev/bin, and the module in build/dev/python
@@ -25,6 +25,10 @@ test: build-all
 	@scripts/setup.sh test
 	ctest --preset dev -j $(JOBS)
 	$(BIN)/python -m pytest $(ARGS)
+
+plans: build  # records the plans of TPC-H and TPC-DS that the tests expect
+	@scripts/setup.sh test
+	TRAWL_RECORD_PLANS=1 $(BIN)/python -m pytest tests/python/test_plan_stability.py
 
 fuzz:  # the Parquet page decoders; the corpus in build/fuzz grows from run to run
 	@scripts/setup.sh fuzz

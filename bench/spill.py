@@ -30,11 +30,13 @@ def generate(path: Path, rows: int) -> Path:
     """Three integers and 40 bytes of text in a row. Most values of `k` are distinct."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        duckdb.sql(
+        query = duckdb.sql(
             """SELECT i AS id, (hash(i) % $1)::BIGINT AS k, (hash(i + 1) % 1000)::BIGINT AS x,
                       md5(i::TEXT) || '-padding' AS s FROM range($1) g(i)""",
             params=[rows],
-        ).write_parquet(str(path))
+        )
+        assert query is not None
+        query.write_parquet(str(path))
     return path
 
 

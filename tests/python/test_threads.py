@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pyarrow as pa
 import pytest
+from forked import in_child
 
 import trawl
 
@@ -20,6 +21,23 @@ def test_threads_share_a_connection(db):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(count_below, limits)) == limits
     assert db.execute("SELECT sum(n) FROM log").fetchall() == [(sum(limits),)]
+
+
+def test_a_forked_child_can_use_its_parents_connection_and_new_ones():
+    sql = "SELECT count(DISTINCT i % 1000) FROM generate_series(1, 1000000) AS g(i)"
+    with trawl.connect(threads=4) as db:
+        assert db.execute(sql).fetchone() == (1000,)
+        answers = in_child(lambda: [c.execute(sql).fetchone() for c in (db, trawl.connect())])
+        assert answers == [(1000,), (1000,)]
+        assert db.execute(sql).fetchone() == (1000,)
+
+
+def test_a_timeout_stops_hours_of_matching_within_one_batch(db):
+    db.execute("SET statement_timeout = 200")
+    text = "'" + "ab" * 5_000_000 + "'"
+    with pytest.raises(trawl.Error) as caught:
+        db.execute(f"SELECT regexp_count({text}, 'a|' || i) FROM generate_series(1, 4000) AS g(i)")
+    assert caught.value.sqlstate == "57014"
 
 
 @pytest.mark.parametrize("on_cursor", [False, True])

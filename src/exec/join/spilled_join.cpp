@@ -235,8 +235,8 @@ class JoinDivider {
     plan::Join join = join_;
     join.kind = kind;
     join.build_side = build_side;
-    const Plan joined(std::move(join),
-                      {scan_of(JoinSide::Left, rows.left), scan_of(JoinSide::Right, rows.right)});
+    Plan joined(std::move(join),
+                {scan_of(JoinSide::Left, rows.left), scan_of(JoinSide::Right, rows.right)});
     if (outputs_side(kind, JoinSide::Left) == outputs_side(join_.kind, JoinSide::Left)) {
       return joined;
     }

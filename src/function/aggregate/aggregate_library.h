@@ -8,6 +8,7 @@
 
 #include "function/aggregate_function.h"
 #include "function/library.h"
+#include "function/work_meter.h"
 
 namespace trawl {
 
@@ -72,7 +73,8 @@ inline constexpr size_t few_groups = 32;
 inline constexpr size_t stripes = 4;
 
 // Keeps each group's rows. `finish` gets a list for each argument, which is NULL for no rows.
-AccumulatorFactory collecting(Kernel finish);
+using Finisher = std::function<Vector(Vectors lists, size_t size, WorkMeter& meter)>;
+AccumulatorFactory collecting(Finisher finish);
 
 void add_count(AggregateLibrary& library);
 void add_sums(AggregateLibrary& library);

@@ -9,13 +9,17 @@ namespace trawl {
 namespace {
 
 // Keeps the rows as they arrive, chained by group. A group's state is a list for each argument,
-// NULL if it has no rows, and a kernel turns those into its result.
+// NULL if it has no rows, and a finisher turns those into its result.
 class Collector final : public GroupwiseAccumulator {
  public:
-  Collector(const ResolvedCall& call, Kernel finish, const AccountPtr& account)
-      : finish_(std::move(finish)), account_(account), last_(account), previous_(account) {
+  Collector(const ResolvedCall& call, Finisher finish, const QueryContext& context)
+      : finish_(std::move(finish)),
+        cancellation_(context.cancellation),
+        account_(context.memory),
+        last_(account_),
+        previous_(account_) {
     for (const Argument& argument : call.arguments) {
-      columns_.emplace_back(argument.type, account);
+      columns_.emplace_back(argument.type, account_);
     }
   }
 
@@ -39,12 +43,14 @@ class Collector final : public GroupwiseAccumulator {
   }
 
   std::vector<Vector> export_states(GroupId first, size_t count) const override {
+    WorkMeter meter(cancellation_);
     Array<Row> rows(account_);
     Array<ListEntry> entries(count);
     for (size_t i = 0; i < count; ++i) {
       const size_t start = rows.size();
       for (Row row = last_[first + i]; row != none; row = previous_[row]) {
         rows.push_back(row);
+        meter.add();
       }
       std::reverse(rows.begin() + start, rows.end());
       entries[i] = {static_cast<Row>(start), static_cast<Row>(rows.size() - start)};
@@ -52,7 +58,7 @@ class Collector final : public GroupwiseAccumulator {
     std::vector<Vector> states;
     for (const VectorBuilder& column : columns_) {
       VectorBuilder elements(column.type(), account_);
-      elements.append(column.view(), rows);
+      append_rows(elements, column.view(), rows);
       Vector& lists =
           states.emplace_back(copy_states(Type::list(column.type()), entries, 0, count));
       lists.set_children({elements.finish()});
@@ -73,12 +79,13 @@ class Collector final : public GroupwiseAccumulator {
           link(groups[row]);
         }
       });
-      columns_[i].append(states[i].child(), elements);
+      append_rows(columns_[i], states[i].child(), elements);
     }
   }
 
   Vector results(GroupId first, size_t count) const override {
-    return finish_(export_states(first, count), count);
+    WorkMeter meter(cancellation_);
+    return finish_(export_states(first, count), count, meter);
   }
 
  private:
@@ -91,7 +98,17 @@ class Collector final : public GroupwiseAccumulator {
     previous_.push_back(std::exchange(last_[group], static_cast<Row>(previous_.size())));
   }
 
-  Kernel finish_;
+  // One group can hold every row of the query.
+  void append_rows(VectorBuilder& target, const Vector& source, std::span<const Row> rows) const {
+    constexpr size_t step = size_t{1} << 16U;
+    for (size_t first = 0; first < rows.size(); first += step) {
+      cancellation_->check();
+      target.append(source, rows.subspan(first, std::min(step, rows.size() - first)));
+    }
+  }
+
+  Finisher finish_;
+  std::shared_ptr<Cancellation> cancellation_;
   AccountPtr account_;
   std::vector<VectorBuilder> columns_;
   Array<Row> last_;      // by group
@@ -114,12 +131,12 @@ std::optional<Signature> resolve_string_agg(Arguments arguments) {
   return fixed_signature(std::vector(arguments.size(), type), type)(arguments);
 }
 
-Vector keep_lists(Vectors lists, size_t /*size*/) {
+Vector keep_lists(Vectors lists, size_t /*size*/, WorkMeter& /*meter*/) {
   return lists[0];
 }
 
 // Each value but the first is preceded by its own row's separator.
-Vector join_strings(Vectors lists, size_t size) {
+Vector join_strings(Vectors lists, size_t size, WorkMeter& meter) {
   const Vector& values = lists[0].child();
   Output output(values.type(), lists, size);
   output.for_each_row([&](size_t row) {
@@ -138,25 +155,29 @@ Vector join_strings(Vectors lists, size_t size) {
       }
       *joined += value_at<std::string_view>(values, i);
       check_string_size(joined->size());
+      meter.add();
     }
     output.set(row, joined);
   });
   return output.finish();
 }
 
-std::optional<double> median_of(std::vector<double>& values) {
+std::optional<double> median_of(std::vector<double>& values, WorkMeter& meter) {
   if (values.empty()) {
     return std::nullopt;
   }
   const auto upper = values.begin() + (std::ssize(values) / 2);
-  std::nth_element(values.begin(), upper, values.end(), sql_less<double>);
+  std::nth_element(values.begin(), upper, values.end(), [&](double a, double b) {
+    meter.add();
+    return sql_less(a, b);
+  });
   if (values.size() % 2 == 1) {
     return *upper;
   }
   return std::midpoint(*std::max_element(values.begin(), upper, sql_less<double>), *upper);
 }
 
-Vector take_medians(Vectors lists, size_t size) {
+Vector take_medians(Vectors lists, size_t size, WorkMeter& meter) {
   Output output(TypeId::Float64, lists, size);
   std::vector<double> values;
   output.for_each_row([&](size_t row) {
@@ -167,16 +188,16 @@ Vector take_medians(Vectors lists, size_t size) {
         values.push_back(value_at<double>(lists[0].child(), i));
       }
     }
-    output.set(row, median_of(values));
+    output.set(row, median_of(values, meter));
   });
   return output.finish();
 }
 
 }  // namespace
 
-AccumulatorFactory collecting(Kernel finish) {
+AccumulatorFactory collecting(Finisher finish) {
   return [finish = std::move(finish)](const ResolvedCall& call, const QueryContext& context) {
-    return std::make_unique<Collector>(call, finish, context.memory);
+    return std::make_unique<Collector>(call, finish, context);
   };
 }
 

@@ -14,7 +14,8 @@ namespace {
 class OrderedSet {
  public:
   // `lists` are the collected arguments, of which the flag for DESC is at `flag` or missing.
-  OrderedSet(Vectors lists, size_t group, size_t flag) : values_(lists[0].child()) {
+  OrderedSet(Vectors lists, size_t group, size_t flag, WorkMeter& meter)
+      : values_(lists[0].child()), meter_(meter) {
     const auto entry = value_at<ListEntry>(lists[0], group);
     for (Row row = entry.offset; row < entry.offset + entry.length; ++row) {
       if (!values_.is_null(row)) {
@@ -49,6 +50,7 @@ class OrderedSet {
 
  private:
   bool comes_before(Row a, Row b) const {
+    meter_.add();
     if (is_descending_) {
       std::swap(a, b);
     }
@@ -59,6 +61,7 @@ class OrderedSet {
   }
 
   const Vector& values_;
+  WorkMeter& meter_;
   std::vector<Row> rows_;
   bool is_descending_ = false;
 };
@@ -101,11 +104,12 @@ void add_percentiles(Percentile percentile, OrderedSet& set, const Vector& value
 
 AccumulatorFactory percentiles(Percentile percentile) {
   return [percentile](const ResolvedCall& call, const QueryContext& context) {
-    const auto finish = [percentile, type = call.result](Vectors lists, size_t size) {
+    const auto finish = [percentile, type = call.result](Vectors lists, size_t size,
+                                                         WorkMeter& meter) {
       VectorBuilder result(type);
       for (size_t group = 0; group < size; ++group) {
         std::optional<OrderedSet> set;
-        if (lists[0].is_null(group) || set.emplace(lists, group, 2).size() == 0) {
+        if (lists[0].is_null(group) || set.emplace(lists, group, 2, meter).size() == 0) {
           result.append_nulls();
         } else {
           add_percentiles(percentile, *set, lists[0].child(), lists[1].child(),
@@ -118,10 +122,10 @@ AccumulatorFactory percentiles(Percentile percentile) {
   };
 }
 
-Vector take_modes(Vectors lists, size_t size) {
+Vector take_modes(Vectors lists, size_t size, WorkMeter& meter) {
   Array<Row> rows(size);
   for (size_t group = 0; group < size; ++group) {
-    rows[group] = lists[0].is_null(group) ? no_row : OrderedSet(lists, group, 1).mode();
+    rows[group] = lists[0].is_null(group) ? no_row : OrderedSet(lists, group, 1, meter).mode();
   }
   return take_or_null(lists[0].child(), rows);
 }

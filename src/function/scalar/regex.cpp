@@ -8,6 +8,7 @@
 #include "function/characters.h"
 #include "function/library.h"
 #include "function/text_scanner.h"
+#include "function/work_meter.h"
 
 namespace trawl {
 namespace {
@@ -54,7 +55,10 @@ bool are_valid_flags(std::string_view flags) {
 // Finds the matches of a pattern in a text, in turn. It keeps the last pattern compiled.
 class Matcher {
  public:
+  explicit Matcher(const QueryContext& context) : meter_(context.cancellation) {}
+
   void start(std::string_view text, std::string_view pattern, std::string_view flags) {
+    meter_.add(text.size());
     if (!regex_ || pattern != pattern_ || flags != flags_) {
       set_pattern(pattern, flags);
     }
@@ -65,6 +69,7 @@ class Matcher {
   bool matches_anywhere() const { return RE2::PartialMatch(text_, *regex_); }
 
   bool next() {
+    meter_.add();
     if (position_ > text_.size() ||
         !regex_->Match(text_, position_, text_.size(), RE2::UNANCHORED, groups_.data(),
                        static_cast<int>(groups_.size()))) {
@@ -95,6 +100,8 @@ class Matcher {
                   flags)
           .with_hint("The flags are c, g, i, m, n, q and s.");
     }
+    constexpr size_t steps_to_compile = 4096;
+    meter_.add(steps_to_compile);
     std::shared_ptr<const RE2> regex = compile(pattern, flags);
     if (!regex->ok()) {
       throw error(sqlstate::invalid_regular_expression, "invalid regular expression: {}",
@@ -106,6 +113,7 @@ class Matcher {
     groups_.resize(regex_->NumberOfCapturingGroups() + 1);
   }
 
+  WorkMeter meter_;
   std::shared_ptr<const RE2> regex_;
   std::string pattern_;
   std::string flags_;
@@ -226,11 +234,11 @@ Definition define(const RegexFunction& function) {
   std::vector<Type> parameters = {TypeId::Text, TypeId::Text};
   parameters.insert(parameters.end(), function.further_arguments.begin(),
                     function.further_arguments.end());
-  const auto make_kernel = [function](const ResolvedCall&, const QueryContext&) {
+  const auto make_kernel = [function](const ResolvedCall&, const QueryContext& context) {
     return builder_kernel(
         function.result, NullHandling::Strict,
-        [function, matcher = Matcher()](Vectors arguments, size_t row,
-                                        VectorBuilder& result) mutable {
+        [function, matcher = Matcher(context)](Vectors arguments, size_t row,
+                                               VectorBuilder& result) mutable {
           const auto text = [&](size_t i) { return value_at<std::string_view>(arguments[i], row); };
           const size_t flags = function.flags_argument;
           matcher.start(text(0), text(1), flags < arguments.size() ? text(flags) : function.flags);

@@ -44,7 +44,7 @@ Plan pass_up(const Plan& plan, const Plan& scan, const Plan& replacement, const 
   if (plan.identity() == scan.identity()) {
     return replacement;
   }
-  const Plan result = map_inputs(
+  Plan result = map_inputs(
       plan, [&](const Plan& input) { return pass_up(input, scan, replacement, address); });
   const auto* project = result.as<plan::Project>();
   if (project == nullptr || !result.input().column_set().contains(address.id) ||
