@@ -3,6 +3,7 @@
 BUILD := build/dev
 JOBS ?= $(shell nproc)
 BENCHMARKS ?= tpch joins weblog
+FUZZERS ?= pages sql text_queries avro deletion_vectors
 BIN := .venv/bin
 CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*.c' '*.cpp')
 
@@ -30,12 +31,14 @@ plans: build  # records the plans of TPC-H and TPC-DS that the tests expect
 	@scripts/setup.sh test
 	TRAWL_RECORD_PLANS=1 $(BIN)/python -m pytest tests/python/test_plan_stability.py
 
-fuzz:  # the Parquet page decoders; the corpus in build/fuzz grows from run to run
+fuzz:  # the parsers; the corpora in build/fuzz grow from run to run
 	@scripts/setup.sh fuzz
 	@test -f build/fuzz/build.ninja || cmake -S fuzz -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-19
 	cmake --build build/fuzz -j $(JOBS)
-	@mkdir -p build/fuzz/corpus
-	cd build/fuzz && ./fuzz_pages -max_total_time=180 -timeout=20 -len_control=10 $(ARGS) corpus
+	python3 fuzz/seeds.py build/fuzz/corpora
+	cd build/fuzz && for name in $(FUZZERS); do \
+	  ./fuzz_$$name -max_total_time=180 -timeout=20 -len_control=10 $(ARGS) corpora/$$name || exit; \
+	done
 
 fuzz-joins: build  # random queries against PostgreSQL
 	@scripts/setup.sh test

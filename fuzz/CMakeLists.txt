@@ -6,35 +6,43 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
 find_package(fmt REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(roaring REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libhwy snappy)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET icu-uc libhwy liblzma libxxhash libzstd snappy zlib)
 
-set(sources
-    base/block_pool.cpp
-    base/buffer.cpp
-    base/error.cpp
-    base/fallback_account.cpp
-    base/memory.cpp
-    base/numeric.cpp
-    base/reclaimer.cpp
-    column/type.cpp
-    storage/parquet/alp_decoder.cpp
-    storage/parquet/delta_decoder.cpp
-    storage/parquet/leaf_format.cpp
-    storage/parquet/levels.cpp
-    storage/parquet/lzo.cpp
-    storage/parquet/page_decoder.cpp
-    storage/parquet/page_header.cpp
-    storage/parquet/rle_decoder.cpp
-    storage/parquet/snappy.cpp
-    storage/scan/code_kernels.cpp)
-list(TRANSFORM sources PREPEND ../src/)
-
-add_executable(fuzz_pages pages.cpp ${sources})
-target_include_directories(fuzz_pages PRIVATE ../include ../src)
-target_link_libraries(fuzz_pages PRIVATE fmt::fmt PkgConfig::libraries)
+include_directories(../include ../src)
+link_libraries(fmt::fmt BZip2::BZip2 roaring::roaring PkgConfig::libraries)
 # GCC's name for a build with ASan, which stops the block pool from recycling memory.
-target_compile_definitions(fuzz_pages PRIVATE __SANITIZE_ADDRESS__)
+add_compile_definitions(__SANITIZE_ADDRESS__)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(fuzz_pages PRIVATE -O1 -gline-tables-only ${sanitizers})
-target_link_options(fuzz_pages PRIVATE ${sanitizers})
+add_compile_options(-O1 -gline-tables-only -ffunction-sections ${sanitizers})
+add_link_options(${sanitizers} LINKER:--gc-sections)
+
+file(GLOB sources CONFIGURE_DEPENDS ../src/base/*.cpp)
+add_library(base STATIC ${sources} ../src/column/type.cpp)
+
+# fuzz_NAME, from NAME.cpp and the sources that match the patterns.
+function(add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND ../src/)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(fuzz_${name} ${name}.cpp ${sources})
+  target_link_libraries(fuzz_${name} base)
+endfunction()
+
+add_fuzzer(avro storage/avro/*.cpp storage/json_object.cpp)
+add_fuzzer(deletion_vectors storage/iceberg/position_set.cpp)
+add_fuzzer(
+  pages
+  storage/parquet/alp_decoder.cpp
+  storage/parquet/delta_decoder.cpp
+  storage/parquet/leaf_format.cpp
+  storage/parquet/levels.cpp
+  storage/parquet/lzo.cpp
+  storage/parquet/page_decoder.cpp
+  storage/parquet/page_header.cpp
+  storage/parquet/rle_decoder.cpp
+  storage/parquet/snappy.cpp
+  storage/scan/code_kernels.cpp)
+add_fuzzer(sql sql/*.cpp)
+add_fuzzer(text_queries column/value.cpp function/search/query_form.cpp function/search/query_syntax.cpp)

@@ -6,13 +6,12 @@
 #include <snappy.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <iterator>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "checks.h"
 #include "column/physical.h"
 #include "storage/parquet/levels.h"
 #include "storage/parquet/lzo.h"
@@ -36,12 +35,7 @@ struct Input {
   uint32_t value_count() const { return size < 192 ? size + 1 : (size - 191) * 67; }
 };
 
-void require(bool holds, const char* otherwise) {
-  if (!holds) {
-    std::fprintf(stderr, "%s\n", otherwise);
-    std::abort();
-  }
-}
+using fuzz::require;
 
 SharedBytes padded_copy(const void* bytes, size_t size) {
   Buffer buffer(size);
@@ -312,10 +306,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   const Input input{data[0], data[1], data[2], data[3], data[4], padded_copy(data + 5, size - 5)};
-  try {
-    targets[input.target % std::size(targets)](input);
-  } catch (const trawl::Error& failure) {
-    require(!failure.sqlstate().starts_with("XX000"), "bad input gives an internal error");
-  }
+  trawl::fuzz::accepts([&] { targets[input.target % std::size(targets)](input); });
   return 0;
 }
