@@ -136,7 +136,7 @@ Type bind_struct(const syntax::TypeName& name) {
 
 Type bind_type(const syntax::TypeName& name) {
   return binding::at_offset(name.offset, [&]() -> Type {
-    constexpr int64_t max_width = std::numeric_limits<int32_t>::max();
+    constexpr int64_t max_width = int64_t{1} << 20U;  // in Arrow, even a NULL takes this room
     if (name.name == "vector" && name.modifiers.size() <= 1) {  // pgvector's spelling
       return name.modifiers.empty()
                  ? Type::list(TypeId::Float32)

@@ -4,6 +4,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import trawl
+
 
 @pytest.mark.parametrize("spell", [str, "'{}'".format], ids=["integers", "texts"])
 def test_in_list_of_100_000_values(db, spell):
@@ -30,6 +32,13 @@ def test_5000_columns(db, tmp_path):
     assert pq.read_table(tmp_path / "out.parquet").to_pydict() == table.to_pydict()
     sums = ", ".join(f"sum(c{i})" for i in range(5000))
     assert db.execute(f"SELECT {sums} FROM t").fetchone() == tuple(range(1, 10_000, 2))
+
+
+@pytest.mark.parametrize("spelled", ["FLOAT[{}]", "vector({})"])
+def test_the_width_of_a_vector_is_limited(db, spelled):
+    assert db.execute("SELECT NULL::" + spelled.format(2**20)).fetchall() == [(None,)]
+    with pytest.raises(trawl.Error, match="between 1 and 1048576"):
+        db.execute("SELECT NULL::" + spelled.format(2_000_000_000))
 
 
 def test_10_000_files(db, tmp_path):

@@ -12,7 +12,9 @@ import pytest
 import trawl
 
 # Written by format version 1, and never again: a later version gets a file of its own.
-VERSION_1 = json.loads((Path(__file__).parent / "fixtures" / "plans_version_1.json").read_text())
+FIXTURES = Path(__file__).parent / "fixtures"
+VERSION_1 = json.loads((FIXTURES / "plans_version_1.json").read_text())
+VERSION_1["queries"] += json.loads((FIXTURES / "analytic_plans_version_1.json").read_text())
 QUERIES = [query["sql"] for query in VERSION_1["queries"]]
 
 
@@ -198,6 +200,7 @@ def damaged(rng, plan):
 def test_damage_under_a_right_checksum_is_refused_or_is_another_plan(db, seed):
     rng = random.Random(seed)
     plan = db.sql(QUERIES[seed]).serialize()
+    db.execute("SET statement_timeout = 100")  # another plan may be an endless recursion
     states = set()
     for _ in range(3000):
         try:

@@ -32,11 +32,11 @@ def test_a_forked_child_can_use_its_parents_connection_and_new_ones():
         assert db.execute(sql).fetchone() == (1000,)
 
 
-def test_a_timeout_stops_hours_of_matching_within_one_batch(db):
+@pytest.mark.parametrize("match", ["regexp_count($1, 'a|' || i)", "$1 @@@ parse('a' || i || '~2')"])
+def test_a_timeout_stops_long_matching_within_one_batch(db, match):
     db.execute("SET statement_timeout = 200")
-    text = "'" + "ab" * 5_000_000 + "'"
     with pytest.raises(trawl.Error) as caught:
-        db.execute(f"SELECT regexp_count({text}, 'a|' || i) FROM generate_series(1, 4000) AS g(i)")
+        db.execute(f"SELECT {match} FROM generate_series(1, 4000) AS g(i)", ["abc " * 3_000_000])
     assert caught.value.sqlstate == "57014"
 
 

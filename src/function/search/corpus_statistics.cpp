@@ -14,7 +14,8 @@ constexpr size_t near_word_bytes = 64;
 
 class StatisticsAccumulator final : public GroupwiseAccumulator {
  public:
-  explicit StatisticsAccumulator(const QueryContext& context) : charge_(context.memory) {}
+  explicit StatisticsAccumulator(const QueryContext& context)
+      : matcher_(context), charge_(context.memory) {}
 
   void resize(size_t groups) override {
     groups_.resize(groups);

@@ -16,6 +16,7 @@ bool DocumentMatcher::set_query(const QueryText& query, size_t column_count) {
     return false;
   }
   text_.reset();
+  meter_.add(query.text.size());
   query_ = analyze_query(query.form(), column_count);
   columns_.clear();
   for (const TextOptions& options : query_.columns) {
@@ -42,6 +43,7 @@ bool DocumentMatcher::set_query(const QueryText& query, size_t column_count) {
 }
 
 void DocumentMatcher::read(size_t column, const Vector& documents, size_t row) {
+  meter_.add(query_.leaves.size());  // for evaluating them afterwards
   Column& own = columns_[column];
   for (const uint32_t term : own.found_terms) {
     positions_[term].clear();
@@ -58,6 +60,7 @@ void DocumentMatcher::read(size_t column, const Vector& documents, size_t row) {
 }
 
 void DocumentMatcher::add_words(Column& column, const Words& words, uint32_t first_position) {
+  meter_.add(words.size());
   column.length += words.size();
   const auto word_of = [&](uint32_t term) { return std::string_view(query_.terms[term].word); };
   for (size_t i = 0; i < words.size(); ++i) {
@@ -74,6 +77,7 @@ void DocumentMatcher::add_words(Column& column, const Words& words, uint32_t fir
     }
   }
   for (const size_t leaf : column.open_leaves) {
+    meter_.add(words.size());
     for (const std::string_view word : words.texts) {
       if (const std::optional<double> closeness = query_.leaves[leaf].closeness(word)) {
         ++near_words_[leaf]

@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "base/query_context.h"
 #include "function/search/analyzer.h"
 #include "function/search/text_query.h"
+#include "function/work_meter.h"
 
 namespace trawl {
 
@@ -34,6 +36,8 @@ class DocumentMatcher {
   };
   using NearWords = std::map<std::string, NearWord, std::less<>>;
 
+  explicit DocumentMatcher(const QueryContext& context) : meter_(context.cancellation) {}
+
   // Setting the same one again costs a comparison, and returns false.
   bool set_query(const QueryText& query, size_t column_count);
   const TextQuery& query() const { return query_; }
@@ -53,6 +57,7 @@ class DocumentMatcher {
  private:
   void add_words(Column& column, const Words& words, uint32_t first_position);
 
+  WorkMeter meter_;
   std::optional<std::string> text_;
   TextQuery query_;
   std::vector<Column> columns_;

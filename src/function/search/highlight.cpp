@@ -166,8 +166,13 @@ std::string render(std::string_view text, TextSpan window, std::span<const Mark>
 
 class Highlighter {
  public:
+  Highlighter(const ResolvedCall& call, const QueryContext& context) {
+    for (size_t i = first_query_argument; i < call.arguments.size(); i += 2) {
+      matchers_.emplace_back(context);
+    }
+  }
+
   Vector operator()(Vectors arguments, size_t size) {
-    matchers_.resize((arguments.size() - first_query_argument) / 2);
     Output output(TypeId::Text, arguments.first(first_query_argument), size);
     output.for_each_row([&](size_t row) { output.set(row, highlight(arguments, row)); });
     return output.finish();
@@ -222,8 +227,8 @@ std::optional<Signature> resolve_highlight(Arguments arguments) {
 }  // namespace
 
 void add_highlight(Library& library) {
-  const auto make_kernel = [](const ResolvedCall&, const QueryContext&) {
-    return shared_kernel(std::make_shared<Highlighter>());
+  const auto make_kernel = [](const ResolvedCall& call, const QueryContext& context) {
+    return shared_kernel(std::make_shared<Highlighter>(call, context));
   };
   const auto can_fail = [](const ResolvedCall& call) {
     const Value* most = literal_argument(call, 1);

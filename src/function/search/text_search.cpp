@@ -8,6 +8,8 @@ namespace {
 
 class Matcher {
  public:
+  explicit Matcher(const QueryContext& context) : matcher_(context) {}
+
   Vector operator()(Vectors arguments, size_t size) {
     const Vector& queries = arguments.back();
     const Vectors columns = arguments.first(arguments.size() - 1);
@@ -46,6 +48,8 @@ class Matcher {
 
 class Scorer {
  public:
+  explicit Scorer(const QueryContext& context) : matcher_(context) {}
+
   Vector operator()(Vectors arguments, size_t size) {
     Vector result = Vector::allocate(TypeId::Float64, size);
     for (size_t row = 0; row < size; ++row) {
@@ -107,6 +111,8 @@ class Scorer {
 
 class ElementMatcher {
  public:
+  explicit ElementMatcher(const QueryContext& context) : matcher_(context) {}
+
   Vector operator()(Vectors arguments, size_t size) {
     VectorBuilder result(Type::list(TypeId::Int32));
     for (size_t row = 0; row < size; ++row) {
@@ -170,8 +176,8 @@ template <class State>
 Definition search_function(Resolver resolve, const std::function<void(State&)>& set_up = nullptr) {
   return {.resolve = std::move(resolve),
           .make_kernel =
-              [set_up](const ResolvedCall&, const QueryContext&) {
-                const auto state = std::make_shared<State>();
+              [set_up](const ResolvedCall&, const QueryContext& context) {
+                const auto state = std::make_shared<State>(context);
                 if (set_up) {
                   set_up(*state);
                 }
