@@ -10,7 +10,7 @@ CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*
 export PYTHONPATH := $(CURDIR)/$(BUILD)/python
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
-.PHONY: build build-all demo test plans fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
+.PHONY: build build-all demo test plans sanitize fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
 .NOTPARALLEL:
 
 build: configure  # the shell in build/dev/bin, and the module in build/dev/python
@@ -30,6 +30,19 @@ test: build-all
 plans: build  # records the plans of TPC-H and TPC-DS that the tests expect
 	@scripts/setup.sh test
 	TRAWL_RECORD_PLANS=1 $(BIN)/python -m pytest tests/python/test_plan_stability.py
+
+# Python is not built with ASan, so it is preloaded. PostgreSQL hangs under that, which rules out
+# the tests that start it.
+SANITIZED_TESTS ?= spilling vector_search vector_batches hybrid_search
+sanitize:
+	@scripts/setup.sh test
+	@test -f build/sanitize/build.ninja || cmake --preset sanitize
+	cmake --build build/sanitize -j $(JOBS) --target slt trawl_shell trawl_python
+	build/sanitize/tests/slt tests/slt
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(CURDIR)/build/sanitize/python \
+	  $(BIN)/python -m pytest --capture=sys -o pythonpath="build/sanitize/python ." \
+	  $(SANITIZED_TESTS:%=tests/python/test_%.py) $(ARGS)
 
 fuzz:  # the parsers; the corpora in build/fuzz grow from run to run
 	@scripts/setup.sh fuzz
