@@ -44,7 +44,8 @@ std::vector<Expr> references_to(std::span<const Column> columns);
 // The rows that a With has computed.
 struct SharedRows {
   std::vector<ColumnId> layout;
-  std::vector<Batch> batches;
+  // Gives all of them, in order, each time it is called.
+  std::function<std::shared_ptr<BatchSource>()> read;
 };
 
 class Lowering {

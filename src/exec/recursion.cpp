@@ -59,7 +59,9 @@ class RecursionSource final : public BatchSource {
     Progress progress(plan_.input(1));
     Lowering lowering(context_, progress, nullptr, spill_space_);
     lowering.shared_rows() = outer_rows_;
-    lowering.shared_rows()[node_.id] = {{}, std::move(working_)};
+    lowering.shared_rows()[node_.id] = {{}, [rows = std::move(working_), &context = context_] {
+                                          return make_batch_source(rows, context);
+                                        }};
     return collect(lowering.lower_values(plan_.input(1), node_.sources[1]), lowering);
   }
 
@@ -121,8 +123,7 @@ Stream lower_recursion(const Plan& plan, const Demand& /*demand*/, Lowering& low
 Stream lower_working_rows(const Plan& plan, const Demand& /*demand*/, Lowering& lowering) {
   const auto found = lowering.shared_rows().find(plan.as<plan::WorkingRows>()->id);
   check(found != lowering.shared_rows().end(), "working rows are read in their recursion's step");
-  return Stream::from(make_batch_source(found->second.batches, lowering.context()),
-                      ids_of(plan.columns()));
+  return Stream::from(found->second.read(), ids_of(plan.columns()));
 }
 
 }  // namespace trawl

@@ -101,6 +101,100 @@ def test_aggregates_and_windows(small, oracle, query, threads):
     assert_spills_and_agrees(small, oracle, query)
 
 
+@pytest.fixture
+def tiny(small):
+    small.execute("SET memory_limit = '8MB'; SET batch_size = 1024")
+    return small
+
+
+def assert_same_table(db, oracle, query, meaning=None):
+    """The first column identifies the rows."""
+    actual = db.execute(query).to_arrow()
+    expected = oracle.sql(meaning or query).to_arrow_table()
+    key = expected.column_names[0]
+    actual = actual.rename_columns(expected.column_names).cast(expected.schema)
+    assert actual.sort_by(key).equals(expected.sort_by(key))
+
+
+# `heavy` is 0 in three rows of five, and `small` has 97 values.
+WINDOW_CALLS = {
+    "ranking": """rank() OVER ties, dense_rank() OVER ties, percent_rank() OVER ties,
+        cume_dist() OVER ties, row_number() OVER total, ntile(7) OVER total""",
+    "one huge set of peers": """rank() OVER ({by} ORDER BY heavy), sum(k) OVER ({by} ORDER BY heavy),
+        count(*) OVER ({by} ORDER BY heavy RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)""",
+    "totals": "count(*) OVER ({by}), sum(k) FILTER (WHERE small > 5) OVER ({by}), max(s) OVER ({by})",
+    "rows": """sum(k) OVER total, min(s) OVER (total ROWS BETWEEN 30000 PRECEDING AND 9 FOLLOWING),
+        count(k) OVER (total ROWS BETWEEN 2 FOLLOWING AND UNBOUNDED FOLLOWING)""",
+    "range": """sum(id) OVER ({by} ORDER BY k DESC NULLS FIRST
+        RANGE BETWEEN 20000 PRECEDING AND 5 FOLLOWING)""",
+    "groups": """sum(id) OVER (ties GROUPS BETWEEN 2 PRECEDING AND 1 FOLLOWING EXCLUDE TIES)""",
+    "values of a frame": "median(k) OVER (total ROWS 20 PRECEDING)",
+    "shifts": """r, lag(s) OVER total, lead(l, 30000, [id]) OVER total,
+        lag(k, small - 40, -1) OVER total""",
+    "picks": """first_value(s) OVER total, nth_value(r, 30000) OVER total,
+        last_value(k) OVER (total ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)""",
+    "ignore nulls": """last_value(CASE WHEN id % 40000 = 7 THEN id END IGNORE NULLS) OVER total,
+        lead(s, 3 IGNORE NULLS) OVER total""",
+}
+
+
+@pytest.mark.parametrize("by", ["", "PARTITION BY least(heavy, 5000)"], ids=["whole", "skewed"])
+@pytest.mark.parametrize("calls", WINDOW_CALLS)
+def test_a_partition_larger_than_memory(tiny, oracle, calls, by):
+    query = f"""SELECT id, {WINDOW_CALLS[calls].format(by=by)} FROM a WHERE id < 150000
+                WINDOW ties AS ({by} ORDER BY small), total AS ({by} ORDER BY small DESC, id)"""
+    assert_same_table(tiny, oracle, query)
+
+
+def test_a_window_without_keys_keeps_its_input_order(tiny):
+    query = "SELECT count(*) FROM (SELECT id, row_number() OVER () n FROM a) WHERE n = id + 1"
+    assert rows(tiny, query) == [(ROWS,)]
+    assert "spilled bytes" in str(rows(tiny, "EXPLAIN ANALYZE " + query))
+
+
+def test_the_values_of_one_frame_must_fit(tiny):
+    failure = error_of(tiny, "SELECT max(m) FROM (SELECT mode(s) OVER () m FROM a)")
+    assert (failure.sqlstate, "one frame of mode()" in str(failure)) == ("53200", True)
+
+
+def test_a_sort_of_many_runs_is_stable(tiny):
+    count = 1500
+    query = f"SELECT i, repeat('x', 40000 + i) FROM range({count}) g(i) ORDER BY i % 7 DESC"
+    tiny.execute("SET memory_limit = '4MB'; SET batch_size = 2")
+    found = [(i, len(text)) for i, text in rows(tiny, query)]
+    assert found == [(i, 40000 + i) for i in sorted(range(count), key=lambda i: -(i % 7))]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    "query",
+    [
+        """WITH w AS MATERIALIZED (SELECT * FROM a)
+           SELECT count(*), max(s), sum(l[3] * r.a), (SELECT sum(k) FROM w) FROM w""",
+        """WITH w AS MATERIALIZED (SELECT id, s FROM a ORDER BY s, id)
+           SELECT * FROM w WHERE id % 1000 < (SELECT min(id) + 1 FROM w)""",
+        """SELECT small, heavy = 0, count(DISTINCT s), sum(k) FROM a
+           GROUP BY CUBE (small, heavy = 0) ORDER BY 1, 2""",
+        """SELECT small, md5(string_agg(s, ',' ORDER BY k DESC NULLS LAST, id)), count(*),
+             array_agg(id ORDER BY s, id) FILTER (WHERE id % 999 = 0)
+           FROM a GROUP BY 1 ORDER BY 1""",
+        "SELECT small, md5(string_agg(DISTINCT s, ',' ORDER BY s)) FROM a GROUP BY 1 ORDER BY 1",
+        "SELECT any_value(s ORDER BY k DESC NULLS LAST, id) FROM a",
+        "SELECT small, median(k), quantile_disc(s, 0.5) FROM a GROUP BY 1 ORDER BY 1",
+    ],
+)
+def test_rows_that_are_kept(small, oracle, query, threads):
+    small.execute(f"SET threads = {threads}; SET memory_limit = '16MB'")
+    assert_spills_and_agrees(small, oracle, query)
+
+
+def test_mode_is_the_first_of_the_most_frequent(small, oracle):
+    query = """SELECT small, mode() WITHIN GROUP (ORDER BY s DESC) FROM a GROUP BY 1 ORDER BY 1"""
+    meaning = """SELECT small, arg_max(s, (n, s)) FROM
+                   (SELECT small, s, count(s) n FROM a GROUP BY ALL) GROUP BY 1 ORDER BY 1"""
+    assert rows(small, query) == oracle.execute(meaning).fetchall()
+
+
 def test_distinct_within_an_aggregate(small, oracle):
     query = "SELECT small, count(DISTINCT s || id) FROM a GROUP BY 1 ORDER BY 1"
     assert rows(small, query) == oracle.execute(query).fetchall()

@@ -53,7 +53,7 @@ class Aggregation {
     shape_->calls = std::move(calls);
     shape_->spill_space = lowering.spill_space();
     shape_->spill_file = std::make_shared<SpillFile>(shape_->spill_space->directory());
-    feeds_ = make_feeds(*shape_);
+    feeds_ = make_feeds(*shape_, context_);
   }
 
   ColumnSet input_columns() const {
@@ -85,7 +85,7 @@ class Aggregation {
       }
     }
     std::shared_ptr<BatchSource> result = merge_partials(std::move(partials_), shape_, context_);
-    if (const uint64_t bytes = shape_->spill_file->size(); bytes > 0) {
+    if (const uint64_t bytes = shape_->spill_file->size() + sorted_bytes_; bytes > 0) {
       lowering_.note("spilled bytes", std::to_string(bytes));
     }
     return result;
@@ -100,7 +100,8 @@ class Aggregation {
     }
     Stream rows = Stream::from(merge_partials(std::move(parts), feed.deduplication, context_), {});
     if (!feed.order.empty()) {
-      feed_in_order(feed, collect(std::move(rows), lowering_));
+      feed_in_order(
+          feed, collect_or_overflow(std::move(rows), lowering_, feed.external_sort->overflow()));
       return;
     }
     const auto make_sink = [&] { return std::make_unique<KeptRowsSink>(*shape_, feed, context_); };
@@ -110,35 +111,45 @@ class Aggregation {
   }
 
   void finish_ordered(const Sinks& sinks, size_t index) {
-    std::vector<std::unique_ptr<Collector>> collectors;
+    std::vector<std::unique_ptr<Collection::Part>> parts;
     for (const std::unique_ptr<AggregateSink>& sink : sinks) {
-      collectors.push_back(sink->release_collected(index));
+      parts.push_back(sink->release_collected(index));
     }
-    feed_in_order(feeds_[index], Collector::merge(collectors));
+    feed_in_order(feeds_[index], feeds_[index].collection->finish(std::move(parts)));
+  }
+
+  // There are no batches if the rows went to the feed's external sort.
+  void feed_in_order(const Feed& feed, std::optional<std::vector<Batch>> batches) {
+    if (!batches) {
+      sorted_bytes_ += feed.external_sort->spilled_bytes();
+      KeptRowsSink sink(*shape_, feed, context_);
+      while (const std::optional<SortedRows> sorted = feed.external_sort->next(context_)) {
+        feed_range(*sorted, 0, sorted->size(), sink);
+      }
+      partials_.push_back(sink.release());
+    } else if (!batches->empty()) {
+      feed_in_blocks(feed, SortedRows(std::move(*batches), feed.order, context_));
+    }
   }
 
   // Each block of the sorted rows gets a partial aggregate, and those are merged in order.
-  void feed_in_order(const Feed& feed, std::vector<Batch> batches) {
-    if (batches.empty()) {
-      return;
-    }
-    std::vector<SortColumn> order = feed.order;
-    for (SortColumn& key : order) {
-      key.position += keys_.size();
-    }
-    const SortedRows sorted(std::move(batches), order, context_);
+  void feed_in_blocks(const Feed& feed, const SortedRows& sorted) {
     const Blocks blocks(sorted.size(), context_);
     const size_t first_partial = partials_.size();
     partials_.resize(first_partial + blocks.count());
     blocks.for_each([&](size_t block, size_t first, size_t end) {
       KeptRowsSink sink(*shape_, feed, context_);
-      for (; first < end; first += context_.batch_size) {
-        context_.cancellation->check();
-        const size_t count = std::min(context_.batch_size, end - first);
-        sink.consume(sorted.rows.take(sorted.range(first, count)), {});
-      }
+      feed_range(sorted, first, end, sink);
       partials_[first_partial + block] = sink.release();
     });
+  }
+
+  void feed_range(const SortedRows& sorted, size_t first, size_t end, KeptRowsSink& sink) const {
+    for (; first < end; first += context_.batch_size) {
+      context_.cancellation->check();
+      const size_t count = std::min(context_.batch_size, end - first);
+      sink.consume(sorted.rows.take(sorted.range(first, count)), {});
+    }
   }
 
   std::vector<Expr> keys_;
@@ -147,6 +158,8 @@ class Aggregation {
   std::shared_ptr<AggregateShape> shape_ = std::make_shared<AggregateShape>();
   std::vector<Feed> feeds_;
   PartialAggregates partials_;
+  // What the feeds' sorts have spilled.
+  uint64_t sorted_bytes_ = 0;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ AggregateSink::AggregateSink(const AggregateShape& shape, std::span<const Expr> 
     if (feed.deduplication) {
       state.distinct = std::make_unique<PartialAggregate>(*feed.deduplication, context);
     } else if (!feed.order.empty()) {
-      state.collected = std::make_unique<Collector>(context);
+      state.collected = std::make_unique<Collection::Part>(*feed.collection);
     }
   }
 }

@@ -7,7 +7,6 @@
 
 #include "exec/aggregate/feed.h"
 #include "exec/aggregate/partial_aggregate.h"
-#include "exec/collect.h"
 #include "expr/evaluator.h"
 
 namespace trawl {
@@ -28,7 +27,7 @@ class AggregateSink final : public Sink {
   std::unique_ptr<PartialAggregate> release_distinct(size_t feed) {
     return std::move(feeds_[feed].distinct);
   }
-  std::unique_ptr<Collector> release_collected(size_t feed) {
+  std::unique_ptr<Collection::Part> release_collected(size_t feed) {
     return std::move(feeds_[feed].collected);
   }
 
@@ -40,7 +39,7 @@ class AggregateSink final : public Sink {
     // The positions of the input columns that the values need.
     std::vector<size_t> inputs;
     std::unique_ptr<PartialAggregate> distinct;
-    std::unique_ptr<Collector> collected;
+    std::unique_ptr<Collection::Part> collected;
   };
 
   void consume_filtered(FeedState& state, const Batch& input, const Batch& keys,

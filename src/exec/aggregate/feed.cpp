@@ -24,6 +24,17 @@ std::shared_ptr<const AggregateShape> make_deduplication(const AggregateShape& s
   return std::make_shared<const AggregateShape>(std::move(deduplication));
 }
 
+void prepare_sort(const AggregateShape& shape, Feed& feed, const QueryContext& context) {
+  for (SortColumn& key : feed.order) {
+    key.position += shape.keys.size();
+  }
+  const SpillSpace& space = *shape.spill_space;
+  feed.external_sort = std::make_unique<ExternalSort>(
+      feed.order, shape.keys.size() + feed.values.values().size(), space);
+  feed.collection = std::make_unique<Collection>(feed.external_sort->overflow(),
+                                                 Overflowing::IfShort, space, context);
+}
+
 }  // namespace
 
 void Feed::update(Groups& target, std::span<const GroupId> groups, Batch batch) const {
@@ -42,7 +53,7 @@ void Feed::update(Groups& target, std::span<const GroupId> groups, Batch batch) 
   }
 }
 
-std::vector<Feed> make_feeds(const AggregateShape& shape) {
+std::vector<Feed> make_feeds(const AggregateShape& shape, const QueryContext& context) {
   std::vector<Feed> feeds;
   for (size_t index = 0; index < shape.calls.size(); ++index) {
     const plan::AggregateCall& call = shape.calls[index];
@@ -61,6 +72,11 @@ std::vector<Feed> make_feeds(const AggregateShape& shape) {
       if (call.duplicates == plan::Duplicates::Remove) {
         feed.deduplication = make_deduplication(shape, feed);
       }
+    }
+  }
+  for (Feed& feed : feeds) {
+    if (!feed.order.empty()) {
+      prepare_sort(shape, feed, context);
     }
   }
   return feeds;

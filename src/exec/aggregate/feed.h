@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "exec/aggregate/groups.h"
-#include "exec/sort/sort_column.h"
+#include "exec/sort/external_sort.h"
 
 namespace trawl {
 
@@ -26,8 +26,11 @@ struct Feed {
   ExprList values;
   // Set for DISTINCT: an aggregation with no calls, whose keys are the group's and `values`.
   std::shared_ptr<const AggregateShape> deduplication;
-  // Positions in `values`.
+  // Positions in the rows that it keeps: the group's keys, and then `values`.
   std::vector<SortColumn> order;
+  // Set for ORDER BY. The collection overflows into the sort.
+  std::unique_ptr<ExternalSort> external_sort;
+  std::unique_ptr<Collection> collection;
   std::vector<Call> calls;
 
   // Whether rows go to the calls as they come. Otherwise they wait for the end of the input.
@@ -37,6 +40,6 @@ struct Feed {
   void update(Groups& target, std::span<const GroupId> groups, Batch batch) const;
 };
 
-std::vector<Feed> make_feeds(const AggregateShape& shape);
+std::vector<Feed> make_feeds(const AggregateShape& shape, const QueryContext& context);
 
 }  // namespace trawl

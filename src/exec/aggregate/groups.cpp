@@ -1,5 +1,7 @@
 #include "exec/aggregate/groups.h"
 
+#include <algorithm>
+
 namespace trawl {
 namespace {
 
@@ -26,6 +28,13 @@ Groups::Groups(const AggregateShape& shape, std::unique_ptr<GroupTable> table,
         call.function->make_accumulator({arguments, call.column.type}, context));
     accumulators_.back()->resize(size());
   }
+}
+
+bool Groups::keeps_values() const {
+  return std::ranges::any_of(accumulators_, [](const std::unique_ptr<Accumulator>& accumulator) {
+    return std::ranges::any_of(accumulator->export_states(0, 0),
+                               [](const Vector& state) { return state.type().is_list(); });
+  });
 }
 
 std::span<const GroupId> Groups::assign(const Batch& keys) {

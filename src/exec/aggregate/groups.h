@@ -38,6 +38,8 @@ class Groups {
          const QueryContext& context);
 
   size_t size() const { return table_ ? table_->size() : keys_.size; }
+  // Whether some state grows with its rows, as that of array_agg does.
+  bool keeps_values() const;
   bool is_dense() const { return table_->is_dense(); }
 
   // Each row's group, valid until the next call. With no keys it is empty, and means group 0.

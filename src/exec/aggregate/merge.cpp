@@ -61,9 +61,12 @@ class PartitionMerger {
       std::ranges::move(runs, std::back_inserter(runs_));
     }
     partition_alike(runs_, context);
-    morsels_ =
-        std::min(ceil_divide(rows_in(0, aggregate_partitions), morsel_batches * context.batch_size),
-                 aggregate_partitions);
+    // Even a few groups may have filled memory with their values.
+    morsels_ = shape_->spill_file->size() > 0
+                   ? aggregate_partitions
+                   : std::min(ceil_divide(rows_in(0, aggregate_partitions),
+                                          morsel_batches * context.batch_size),
+                              aggregate_partitions);
   }
 
   size_t morsels() const { return morsels_; }

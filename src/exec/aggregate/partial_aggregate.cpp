@@ -42,8 +42,13 @@ std::span<const GroupId> PartialAggregate::assign(const Batch& keys) {
 
 bool PartialAggregate::is_full() const {
   return groups_->size() >= capacity_ * (groups_->is_dense() ? dense_capacity_factor : 1) ||
-         (groups_->size() >= least_spilled_batches * context_.batch_size &&
-          shape_.spill_space->is_short());
+         should_spill(groups_->size());
+}
+
+bool PartialAggregate::should_spill(size_t groups) const {
+  const size_t least = least_spilled_batches * context_.batch_size;
+  return !shape_.keys.empty() && shape_.spill_space->is_short() &&
+         (groups >= least || (rows_in_table_ >= least && groups_->keeps_values()));
 }
 
 std::unique_ptr<GroupTable> PartialAggregate::choose_next_table(size_t groups) {
@@ -65,8 +70,7 @@ std::vector<Run> PartialAggregate::release_runs() {
 }
 
 void PartialAggregate::set_groups_aside() {
-  if (!is_spilling_ && !shape_.keys.empty() && shape_.spill_space->is_short() &&
-      groups_in_runs_ + groups_->size() >= least_spilled_batches * context_.batch_size) {
+  if (!is_spilling_ && should_spill(groups_in_runs_ + groups_->size())) {
     is_spilling_ = true;
     for (Run& run : runs_) {
       spill(run, *shape_.spill_file, context_.memory);

@@ -30,6 +30,8 @@ class PartialAggregate {
 
  private:
   bool is_full() const;
+  // Whether so many groups, with the rows in the table, are worth writing to disk.
+  bool should_spill(size_t groups) const;
   void set_groups_aside();
   std::unique_ptr<GroupTable> choose_next_table(size_t groups);
 

@@ -1,35 +1,27 @@
-// Sorted runs are written in small blocks, whose first rows, the *fences*, stay in memory. The
-// merge reads blocks in the order of their fences, a part at a time, and sorts them with the
-// in-memory sort. What comes before the next fence is final. The rest, at most a block of each run,
-// is carried on.
-
 #include "exec/sort/external_sort.h"
 
 #include <algorithm>
 
-#include "exec/concatenate.h"
-
 namespace trawl {
 namespace {
 
-// The carried rows fill a part once there are this many runs.
-constexpr size_t blocks_per_run = 256;
+// About so many runs are merged at once, unless that would make blocks too small.
+constexpr size_t blocks_per_part = 512;
+constexpr size_t least_block_weight = 4 << 10;
 
 Vector filled(const Value& value, size_t size) {
   return Vector::constant(value, size).flatten();
-}
-
-Batch copy_of(const Batch& rows, Rows chosen, const AccountPtr& account) {
-  BatchBuilder copy(account);
-  copy.append(rows, chosen);
-  return copy.finish();
 }
 
 }  // namespace
 
 ExternalSort::ExternalSort(std::vector<SortColumn> keys, size_t column_count,
                            const SpillSpace& space)
-    : keys_(std::move(keys)), part_weight_(space.part_weight()), file_(space.directory()) {
+    : keys_(std::move(keys)),
+      directory_(space.directory()),
+      part_weight_(space.part_weight()),
+      block_weight_(std::max(part_weight_ / blocks_per_part, least_block_weight)),
+      file_(std::make_shared<SpillFile>(directory_)) {
   keys_.push_back({column_count});
   keys_.push_back({column_count + 1});
 }
@@ -43,71 +35,60 @@ Overflow ExternalSort::overflow() {
 // One thread has all rows of a position, and its runs are numbered in their order.
 void ExternalSort::write_run(std::vector<Collector::Chunk> chunks, const QueryContext& context) {
   std::unique_lock lock(mutex_);
-  const Value run = Value::integer(TypeId::Int32, run_count_++);
+  const Value number = Value::integer(TypeId::Int32, run_count_++);
   lock.unlock();
   std::vector<Batch> batches;
   for (auto& [position, rows] : chunks) {
     rows.columns.push_back(filled(Value::bigint(static_cast<int64_t>(position)), rows.size));
-    rows.columns.push_back(filled(run, rows.size));
+    rows.columns.push_back(filled(number, rows.size));
     batches.push_back(std::move(rows));
   }
   const SortedRows sorted(std::move(batches), std::span(keys_).first(keys_.size() - 2), context);
-  const size_t block_rows = std::max<size_t>(sorted.size() / blocks_per_run, 16);
-  std::vector<SpillFile::Block> blocks;
-  std::vector<Row> fences;
-  // A few blocks at a time, so that the run is not held twice.
-  for (size_t first = 0; first < sorted.size(); first += 16 * block_rows) {
-    context.cancellation->check();
-    const size_t count = std::min(16 * block_rows, sorted.size() - first);
-    std::vector<Row> cuts;
-    for (size_t cut = 0; cut < count; cut += block_rows) {
-      cuts.push_back(static_cast<Row>(cut));
-      fences.push_back(sorted.order[first + cut]);
-    }
-    cuts.push_back(static_cast<Row>(count));
-    std::ranges::copy(file_.write(sorted.rows.take(sorted.range(first, count)), cuts),
-                      std::back_inserter(blocks));
-  }
-  // Only the keys are compared.
-  Batch fence_rows = sorted.rows;
-  for (size_t i = 0; i < fence_rows.columns.size(); ++i) {
-    if (std::ranges::count(keys_, i, &SortColumn::position) == 0) {
-      fence_rows.columns[i] = Vector::nulls(fence_rows.columns[i].type(), fence_rows.size);
-    }
-  }
-  fence_rows = copy_of(fence_rows, fences, context.memory);
+  SortedRun run{file_};
+  run.append(sorted, block_weight_, context);
   lock.lock();
-  blocks_.insert(blocks_.end(), blocks.begin(), blocks.end());
-  fence_parts_.push_back(std::move(fence_rows));
+  runs_.push_back(std::move(run));
+}
+
+// Merges no more than it must, the oldest and so the shortest runs first.
+void ExternalSort::reduce_runs(const QueryContext& context) {
+  size_t needed = 0;
+  for (const SortedRun& run : runs_) {
+    needed += run.largest_block;
+  }
+  while (needed > part_weight_ && runs_.size() > 2) {
+    // Each pass has its own file, which goes away once the next pass has read it.
+    if (runs_.front().file == file_) {
+      file_ = std::make_shared<SpillFile>(directory_);
+    }
+    std::vector<SortedRun> some;
+    for (size_t taken = 0; some.size() < 2 ||
+                           (!runs_.empty() && taken + runs_.front().largest_block <= part_weight_ &&
+                            needed + (2 * block_weight_) > part_weight_);
+         runs_.pop_front()) {
+      taken += runs_.front().largest_block;
+      needed -= runs_.front().largest_block;
+      some.push_back(std::move(runs_.front()));
+    }
+    RunMerge merge(std::move(some), keys_, part_weight_, context.memory);
+    SortedRun& merged = runs_.emplace_back(file_);
+    while (const std::optional<SortedRows> sorted = merge.next(context)) {
+      merged.append(*sorted, block_weight_, context);
+    }
+    needed += merged.largest_block;
+  }
 }
 
 std::optional<SortedRows> ExternalSort::next(const QueryContext& context) {
-  if (!fences_) {
-    fences_.emplace(std::move(fence_parts_), keys_, context);
+  if (!last_merge_) {
+    reduce_runs(context);
+    std::vector<SortedRun> runs;
+    std::ranges::move(runs_, std::back_inserter(runs));
+    runs_.clear();
+    file_.reset();
+    last_merge_.emplace(std::move(runs), keys_, part_weight_, context.memory);
   }
-  if (next_fence_ == fences_->size()) {
-    return std::nullopt;
-  }
-  std::vector<Batch> batches;
-  if (carried_.size > 0) {
-    batches.push_back(std::exchange(carried_, {}));
-  }
-  for (size_t weight = 0; next_fence_ < fences_->size() && weight < part_weight_;) {
-    context.cancellation->check();
-    batches.push_back(file_.read(blocks_[fences_->order[next_fence_++]], context.memory));
-    weight += weight_of(batches.back());
-  }
-  if (next_fence_ == fences_->size()) {
-    return SortedRows(std::move(batches), keys_, context);
-  }
-  // The fence is sorted with the rows, after those that tie with it, which precede it in its run.
-  batches.push_back(fences_->rows.take(fences_->range(next_fence_, 1)));
-  SortedRows sorted(std::move(batches), keys_, context);
-  const size_t place = std::ranges::find(sorted.order, sorted.size() - 1) - sorted.order.begin();
-  carried_ =
-      copy_of(sorted.rows, sorted.range(place + 1, sorted.size() - place - 1), context.memory);
-  sorted.order.resize(place);
-  return sorted;
+  return last_merge_->next(context);
 }
 
 }  // namespace trawl

@@ -1,14 +1,15 @@
-// A stable sort of more rows than fit into memory.
+// A stable sort of more rows than fit into memory. While there are more runs than one merge can
+// hold, some are merged into a longer one.
 
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "exec/sort/sorted_rows.h"
+#include "exec/sort/sorted_run.h"
 #include "exec/spill/overflow.h"
-#include "exec/spill/spill_file.h"
 
 namespace trawl {
 
@@ -19,28 +20,28 @@ class ExternalSort {
 
   // Sorts what it is given into a run. It refers to this object.
   Overflow overflow();
-  uint64_t spilled_bytes() const { return file_.size(); }
+  // By overflow(). Valid until next() is called.
+  uint64_t spilled_bytes() const { return file_->size(); }
 
-  // The next rows in order, about a part of them; empty at the end. They have further columns.
+  // The next rows in order, at least one and about a part of them; empty at the end. They have
+  // further columns.
   std::optional<SortedRows> next(const QueryContext& context);
 
  private:
   void write_run(std::vector<Collector::Chunk> chunks, const QueryContext& context);
+  void reduce_runs(const QueryContext& context);
 
   // The given ones, and then the two that tell a row's place in the input.
   std::vector<SortColumn> keys_;
+  std::string directory_;
   size_t part_weight_;
-  SpillFile file_;
+  size_t block_weight_;
+  // Where new runs go.
+  std::shared_ptr<SpillFile> file_;
   std::mutex mutex_;
   int32_t run_count_ = 0;
-  std::vector<SpillFile::Block> blocks_;
-  // The first row of each.
-  std::vector<Batch> fence_parts_;
-
-  std::optional<SortedRows> fences_;
-  size_t next_fence_ = 0;
-  // Read already, and not before the next fence.
-  Batch carried_;
+  std::deque<SortedRun> runs_;
+  std::optional<RunMerge> last_merge_;
 };
 
 }  // namespace trawl

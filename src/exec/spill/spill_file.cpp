@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <numeric>
 #include <system_error>
@@ -231,7 +232,11 @@ std::vector<SpillFile::Block> SpillFile::write(const Batch& rows, Rows cuts) {
   return blocks;
 }
 
-Batch SpillFile::read(Block block, const AccountPtr& account) const {
+SpillFile::Block SpillFile::write(const Batch& rows) {
+  return write(rows, std::array{Row{0}, static_cast<Row>(rows.size)}).front();
+}
+
+Batch SpillFile::read(Block block, std::span<const Type> types, const AccountPtr& account) const {
   Buffer bytes(block.size, account);
   if (const int cause =
           transfer_all(pread, descriptor_, std::span(bytes.data(), block.size), block.offset)) {
@@ -239,7 +244,7 @@ Batch SpillFile::read(Block block, const AccountPtr& account) const {
   }
   BlockReader reader(std::move(bytes), account);
   Batch rows{.size = reader.get_number()};
-  for (const Type& type : types_) {
+  for (const Type& type : types) {
     rows.columns.push_back(reader.get(type, rows.size));
   }
   return rows;

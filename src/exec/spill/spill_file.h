@@ -12,7 +12,7 @@
 
 namespace trawl {
 
-// Thread-safe. All its batches have columns of the same types.
+// Thread-safe.
 class SpillFile {
  public:
   struct Block {
@@ -29,8 +29,12 @@ class SpillFile {
   // Writes the flat rows between each two neighbouring `cuts` as a block, which is empty for no
   // rows.
   std::vector<Block> write(const Batch& rows, Rows cuts);
+  // As one block.
+  Block write(const Batch& rows);
   // Flat, and charged to the account. The block is not empty.
-  Batch read(Block block, const AccountPtr& account) const;
+  Batch read(Block block, std::span<const Type> types, const AccountPtr& account) const;
+  // For a block with the types of the first that was written.
+  Batch read(Block block, const AccountPtr& account) const { return read(block, types_, account); }
 
   uint64_t size() const { return size_; }
 

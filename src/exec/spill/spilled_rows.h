@@ -1,4 +1,4 @@
-// Rows on disk, in no particular order, and their division by hash.
+// Rows on disk, and their division by hash.
 
 #pragma once
 
@@ -22,7 +22,7 @@ class SpilledRows {
   // Each weighs at most `weight`, or is one block.
   std::vector<SpilledRows> split(size_t weight) const;
 
-  // `context` outlives the result.
+  // In the order in which they were added. `context` outlives the result.
   std::shared_ptr<BatchSource> read(const QueryContext& context) const;
 
  private:

@@ -1,7 +1,7 @@
 // Where frames are whole partitions, each is aggregated once. Otherwise the rows are the leaves of
 // a segment tree of exported states, and a frame merges the few nodes that make it up, from left to
 // right. That needs no inverse of the aggregate, so nothing is lost to cancellation, and any frame
-// costs O(log n).
+// costs O(log n). The results or the nodes are kept where the rows are, in memory or on disk.
 
 #include "exec/window/frame_aggregate.h"
 
@@ -10,6 +10,7 @@
 #include "base/numeric.h"
 #include "base/scheduler.h"
 #include "exec/batch_builder.h"
+#include "exec/blocks.h"
 #include "exec/concatenate.h"
 
 namespace trawl {
@@ -52,38 +53,67 @@ class Aggregator : public WindowFunction {
 
   // The items are places.
   void add_rows(Additions rows, Accumulator& accumulator) const {
-    const SortedRows& sorted = frames_.partitions().sorted();
-    const Vector* filter = columns_.filter ? &sorted.rows.columns[*columns_.filter] : nullptr;
-    size_t count = 0;
-    for (size_t i = 0; i < rows.items.size(); ++i) {
-      const Row row = sorted.order[rows.items[i]];
-      if (filter == nullptr || (!filter->is_null(row) && filter->values<uint8_t>()[row] != 0)) {
-        rows.groups[count] = rows.groups[i];
-        rows.items[count++] = row;
+    const Partitions& partitions = frames_.partitions();
+    if (columns_.filter && !rows.items.empty()) {
+      const Vector filter = partitions.take(*columns_.filter, rows.items);
+      size_t count = 0;
+      for (size_t i = 0; i < rows.items.size(); ++i) {
+        if (!filter.is_null(i) && filter.values<uint8_t>()[i] != 0) {
+          rows.groups[count] = rows.groups[i];
+          rows.items[count++] = rows.items[i];
+        }
       }
+      rows.groups.resize(count);
+      rows.items.resize(count);
+    }
+    if (rows.items.empty()) {
+      return;
     }
     std::vector<Vector> arguments;
     for (const size_t column : columns_.arguments) {
-      arguments.push_back(sorted.rows.columns[column].take(rows.items.first(count)));
+      arguments.push_back(partitions.take(column, rows.items));
     }
-    if (count > 0) {
-      accumulator.update(rows.groups.first(count), arguments);
-    }
+    accumulator.update(rows.groups, arguments);
   }
 
-  // Calls `make(first, count)` on all threads for runs of `size` things, and joins what it returns.
+  // Whether a state holds all its rows' values, as that of median does.
+  bool keeps_values() const {
+    return std::ranges::any_of(make_accumulator(0)->export_states(0, 0),
+                               [](const Vector& state) { return state.type().is_list(); });
+  }
+
+  // How many of those a thread should hold at a time.
+  size_t most_values() const {
+    return std::clamp<size_t>(context_.memory->limit() / context_.threads / 1024, 1, 1U << 17U);
+  }
+
+  // Calls `make(first, count)` on all threads for each `run` of `size` things, and joins the rows
+  // that it returns, of which there may be none.
   template <class Make>
-  Batch make_in_runs(size_t size, const Make& make) const {
-    const size_t run = context_.batch_size;
-    std::vector<Batch> parts(ceil_divide(size, run));
-    parallel_for(context_, parts.size(), [&](size_t i) {
+  StoredRows make_in_runs(size_t size, size_t run, const Make& make) const {
+    const std::shared_ptr<SpillFile>& file = frames_.partitions().file();
+    std::vector<Batch> held(file ? 0 : ceil_divide(size, run));
+    std::vector<StoredRows> written(file ? ceil_divide(size, run) : 0, StoredRows(file));
+    parallel_for(context_, ceil_divide(size, run), [&](size_t i) {
       context_.cancellation->check();
-      const size_t count = std::min(run, size - (i * run));
+      const Batch rows = make(i * run, std::min(run, size - (i * run)));
+      if (file) {
+        written[i].append(rows);
+        return;
+      }
       BatchBuilder charged(context_.memory);
-      charged.append(Batch{make(i * run, count), count});
-      parts[i] = charged.finish();
+      charged.append(rows);
+      held[i] = charged.finish();
     });
-    return concatenate(std::move(parts), context_);
+    if (!file) {
+      std::erase_if(held, [](const Batch& rows) { return rows.size == 0; });
+      return StoredRows(concatenate(std::move(held), context_));
+    }
+    StoredRows all(file);
+    for (const StoredRows& rows : written) {
+      all.append(rows);
+    }
+    return all;
   }
 
  private:
@@ -99,21 +129,29 @@ class PartitionAggregator final : public Aggregator {
                       const QueryContext& context)
       : Aggregator(call, std::move(columns), std::move(frames), context),
         starts_(this->frames().partitions().partition_starts()),
-        results_(make_in_runs(starts_.size() - 1, [&](size_t first, size_t count) {
-                   return std::vector{aggregate(starts_.subspan(first, count + 1))};
-                 }).columns[0]) {}
+        results_(make_in_runs(this->frames().partitions().size(), context.batch_size,
+                              [&](size_t first, size_t count) {
+                                return aggregate_starting_in(first, first + count);
+                              })) {}
 
   Vector compute(std::span<const Standing> standings) const override {
-    auto partition = std::ranges::lower_bound(starts_, standings[0].partition_first);
+    auto partition = static_cast<Row>(starts_.count_before(standings[0].partition_first));
     Array<Row> partitions(standings.size());
     for (size_t i = 0; i < standings.size(); ++i) {
-      partition += standings[i].partition_first == *partition ? 0 : 1;
-      partitions[i] = static_cast<Row>(partition - starts_.begin());
+      partition += i > 0 && standings[i].place == standings[i].partition_first ? 1 : 0;
+      partitions[i] = partition;
     }
-    return results_.take(partitions);
+    return results_.take(partitions).columns[0];
   }
 
  private:
+  // The results of the partitions that start in a range of places.
+  Batch aggregate_starting_in(size_t first_place, size_t end_place) const {
+    const size_t first = starts_.count_before(first_place);
+    const size_t count = starts_.count_before(end_place) - first;
+    return count == 0 ? Batch() : Batch{{aggregate(starts_.slice(first, count + 1))}, count};
+  }
+
   Vector aggregate(Rows starts) const {
     const std::unique_ptr<Accumulator> accumulator = make_accumulator(starts.size() - 1);
     size_t group = 0;
@@ -129,40 +167,28 @@ class PartitionAggregator final : public Aggregator {
     return accumulator->results(0, starts.size() - 1);
   }
 
-  Rows starts_;
-  Vector results_;
+  const PlaceList& starts_;
+  StoredRows results_;
 };
 
 class TreeAggregator final : public Aggregator {
  public:
   TreeAggregator(const plan::AggregateCall& call, AggregateColumns columns, Frames frames,
                  const QueryContext& context)
-      : Aggregator(call, std::move(columns), std::move(frames), context) {
-    const Partitions& partitions = this->frames().partitions();
-    for (size_t first = 0; first < partitions.size(); first += context.batch_size) {
-      context.cancellation->check();
-      const size_t count = std::min(context.batch_size, partitions.size() - first);
-      for (const FrameParts& parts :
-           this->frames().find(partitions.standings(static_cast<Row>(first), count))) {
-        for (const PlaceRange& part : parts) {
-          longest_ = std::max<size_t>(longest_, part.empty() ? 0 : part.end - part.first);
-        }
-      }
-    }
+      : Aggregator(call, std::move(columns), std::move(frames), context),
+        longest_(find_longest()),
+        keeps_values_(keeps_values()) {
     for (size_t rows = fan_out; 2 * rows <= longest_; rows *= fan_out) {
-      add_level(partitions.size() / rows);
+      add_level(rows);
     }
   }
 
   Vector compute(std::span<const Standing> standings) const override {
     const std::vector<FrameParts> found = frames().find(standings);
-    const auto is_list = [](const Vector& state) { return state.type().is_list(); };
-    if (levels_.empty() || std::ranges::none_of(levels_[0].columns, is_list)) {
+    if (levels_.empty() || !keeps_values_) {
       return aggregate(found);
     }
-    // These states hold all of a frame's values, so a few frames are enough at a time.
-    constexpr size_t most_values = size_t{1} << 17U;
-    const size_t step = std::max<size_t>(most_values / longest_, 1);
+    const size_t step = std::max<size_t>(most_values() / longest_, 1);
     std::vector<Batch> parts;
     for (size_t first = 0; first < found.size(); first += step) {
       const size_t count = std::min(step, found.size() - first);
@@ -172,6 +198,27 @@ class TreeAggregator final : public Aggregator {
   }
 
  private:
+  size_t find_longest() const {
+    const Partitions& partitions = frames().partitions();
+    const Blocks blocks(partitions.size(), context());
+    std::vector<size_t> longest(blocks.count());
+    blocks.for_each([&](size_t block, size_t first, size_t end) {
+      size_t most = 0;
+      for (; first < end; first += context().batch_size) {
+        context().cancellation->check();
+        const size_t count = std::min(context().batch_size, end - first);
+        for (const FrameParts& parts :
+             frames().find(partitions.standings(static_cast<Row>(first), count))) {
+          for (const PlaceRange& part : parts) {
+            most = std::max<size_t>(most, part.empty() ? 0 : part.end - part.first);
+          }
+        }
+      }
+      longest[block] = most;
+    });
+    return std::ranges::max(longest);
+  }
+
   Vector aggregate(std::span<const FrameParts> found) const {
     const std::unique_ptr<Accumulator> accumulator = make_accumulator(found.size());
     std::vector<PlaceRange> ranges(found.size());
@@ -182,9 +229,12 @@ class TreeAggregator final : public Aggregator {
     return accumulator->results(0, found.size());
   }
 
-  void add_level(size_t nodes) {
+  void add_level(size_t rows_per_node) {
+    const size_t nodes = frames().partitions().size() / rows_per_node;
+    const size_t run =
+        keeps_values_ ? std::max<size_t>(most_values() / rows_per_node, 1) : context().batch_size;
     const size_t below = levels_.size();
-    levels_.push_back(make_in_runs(nodes, [&](size_t first, size_t count) {
+    levels_.push_back(make_in_runs(nodes, run, [&](size_t first, size_t count) {
       Additions children;
       for (size_t i = 0; i < count; ++i) {
         const auto node = static_cast<Row>(first + i);
@@ -192,7 +242,7 @@ class TreeAggregator final : public Aggregator {
       }
       const std::unique_ptr<Accumulator> accumulator = make_accumulator(count);
       add(std::move(children), below, *accumulator);
-      return accumulator->export_states(0, count);
+      return Batch{accumulator->export_states(0, count), count};
     }));
   }
 
@@ -230,9 +280,10 @@ class TreeAggregator final : public Aggregator {
   }
 
   // Of any frame. No larger node is of use.
-  size_t longest_ = 0;
+  size_t longest_;
+  bool keeps_values_;
   // The states of each whole node, for the levels above the rows.
-  std::vector<Batch> levels_;
+  std::vector<StoredRows> levels_;
 };
 
 }  // namespace
@@ -240,11 +291,22 @@ class TreeAggregator final : public Aggregator {
 std::unique_ptr<WindowFunction> make_frame_aggregate(const plan::AggregateCall& call,
                                                      AggregateColumns columns, Frames frames,
                                                      const QueryContext& context) {
-  if (frames.are_partitions()) {
-    return std::make_unique<PartitionAggregator>(call, std::move(columns), std::move(frames),
-                                                 context);
+  const bool is_on_disk = frames.partitions().file() != nullptr;
+  try {
+    if (frames.are_partitions()) {
+      return std::make_unique<PartitionAggregator>(call, std::move(columns), std::move(frames),
+                                                   context);
+    }
+    return std::make_unique<TreeAggregator>(call, std::move(columns), std::move(frames), context);
+  } catch (const Error& failure) {
+    if (!is_on_disk || failure.sqlstate() != sqlstate::out_of_memory.code) {
+      throw;
+    }
+    throw failure.with_hint(
+        fmt::format("The values in one frame of {}() must fit into memory. Narrow the frame or "
+                    "the partition, or raise memory_limit.",
+                    call.function->name));
   }
-  return std::make_unique<TreeAggregator>(call, std::move(columns), std::move(frames), context);
 }
 
 }  // namespace trawl

@@ -1,18 +1,26 @@
 #include "exec/window/frames.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace trawl {
 
 using plan::FrameEdge;
+
+namespace {
+
+// Farther than any partition is long.
+constexpr int64_t unbounded = int64_t{1} << 40U;
+
+}  // namespace
 
 bool Frames::are_partitions() const {
   const plan::Frame& frame = columns_.frame;
   const bool are_all_peers =
       frame.unit != plan::FrameUnit::Rows &&
       partitions_.peer_starts().size() == partitions_.partition_starts().size();
-  const auto reaches = [&](const plan::FrameBound& bound, FrameEdge unbounded) {
-    return bound.edge == unbounded || (are_all_peers && bound.edge == FrameEdge::CurrentRow);
+  const auto reaches = [&](const plan::FrameBound& bound, FrameEdge edge) {
+    return bound.edge == edge || (are_all_peers && bound.edge == FrameEdge::CurrentRow);
   };
   return frame.exclusion == plan::FrameExclusion::None &&
          reaches(frame.start, FrameEdge::UnboundedPreceding) &&
@@ -23,7 +31,6 @@ std::vector<FrameParts> Frames::find(std::span<const Standing> standings) const 
   const Array<Row> starts = find_bounds(Side::Start, standings);
   const Array<Row> ends = find_bounds(Side::End, standings);
   const plan::FrameExclusion exclusion = columns_.frame.exclusion;
-  const Rows peers = partitions_.peer_starts();
   std::vector<FrameParts> frames(standings.size());
   for (size_t i = 0; i < standings.size(); ++i) {
     const Standing& at = standings[i];
@@ -36,9 +43,9 @@ std::vector<FrameParts> Frames::find(std::span<const Standing> standings) const 
       frames[i] = {within(0, at.place), PlaceRange(), within(at.place + 1, at.partition_end)};
     } else {
       frames[i] = {
-          within(0, peers[at.peer_set]),
+          within(0, at.peers_first),
           exclusion == plan::FrameExclusion::Ties ? within(at.place, at.place + 1) : PlaceRange(),
-          within(peers[at.peer_set + 1], at.partition_end)};
+          within(at.peers_end, at.partition_end)};
     }
   }
   return frames;
@@ -49,38 +56,47 @@ Array<Row> Frames::find_bounds(Side side, std::span<const Standing> standings) c
   if (columns_.frame.unit == plan::FrameUnit::Range && !bound.arguments.empty()) {
     return search_range(side, standings);
   }
-  // Farther than any partition is long.
-  constexpr int64_t unbounded = int64_t{1} << 40U;
   int64_t distance = bound.edge == FrameEdge::CurrentRow ? 0 : unbounded;
   if (!bound.arguments.empty()) {
     const size_t column = (side == Side::Start ? columns_.start : columns_.end)[0];
-    distance = std::clamp<int64_t>(partitions_.sorted().rows.columns[column].values<int64_t>()[0],
-                                   0, unbounded);
+    const Vector literal = partitions_.slice(column, standings[0].place, 1);
+    distance = std::clamp<int64_t>(literal.values<int64_t>()[0], 0, unbounded);
   }
-  Array<Row> bounds(standings.size());
-  std::ranges::transform(standings, bounds.begin(), [&](const Standing& at) {
-    return step(at, side, bound.edge < FrameEdge::CurrentRow ? -distance : distance);
-  });
-  return bounds;
+  return step(standings, side, bound.edge < FrameEdge::CurrentRow ? -distance : distance);
 }
 
 // The distance is in rows, or else in sets of peers.
-Row Frames::step(const Standing& at, Side side, int64_t distance) const {
-  distance += side == Side::End ? 1 : 0;
-  int64_t place = at.place + distance;
-  if (columns_.frame.unit != plan::FrameUnit::Rows) {
-    const Rows peers = partitions_.peer_starts();
-    place = peers[std::clamp<int64_t>(at.peer_set + distance, 0, std::ssize(peers) - 1)];
+Array<Row> Frames::step(std::span<const Standing> standings, Side side, int64_t distance) const {
+  Array<Row> bounds(standings.size());
+  const auto set_all = [&](const auto& bound_of) {
+    for (size_t i = 0; i < standings.size(); ++i) {
+      const Standing& at = standings[i];
+      bounds[i] = static_cast<Row>(
+          std::clamp<int64_t>(bound_of(at, i), at.partition_first, at.partition_end));
+    }
+  };
+  const int64_t ahead = distance + (side == Side::End ? 1 : 0);
+  if (columns_.frame.unit == plan::FrameUnit::Rows || std::abs(distance) == unbounded) {
+    set_all([&](const Standing& at, size_t) { return at.place + ahead; });
+  } else if (distance == 0) {
+    set_all([&](const Standing& at, size_t) { return ahead == 0 ? at.peers_first : at.peers_end; });
+  } else {
+    const PlaceList& peers = partitions_.peer_starts();
+    const auto last = static_cast<int64_t>(peers.size() - 1);
+    std::ranges::transform(standings, bounds.begin(), [&](const Standing& at) {
+      return static_cast<Row>(std::clamp<int64_t>(at.peer_set + ahead, 0, last));
+    });
+    const Array<Row> places = peers.take(bounds);
+    set_all([&](const Standing&, size_t i) { return places[i]; });
   }
-  return static_cast<Row>(std::clamp<int64_t>(place, at.partition_first, at.partition_end));
+  return bounds;
 }
 
 // A binary search for each row, all in step, so that each round is one comparison of vectors.
 Array<Row> Frames::search_range(Side side, std::span<const Standing> standings) const {
   const std::vector<size_t>& columns = side == Side::Start ? columns_.start : columns_.end;
   const size_t count = standings.size();
-  const Vector boundaries = partitions_.sorted().rows.columns[columns[1]].take(
-      partitions_.sorted().range(standings[0].place, count));
+  const Vector boundaries = partitions_.slice(columns[1], standings[0].place, count);
   const CompareOp ascending = side == Side::Start ? CompareOp::Less : CompareOp::LessEqual;
   const CompareOp comes_before =
       columns_.order.direction == SortDirection::Ascending ? ascending : mirror(ascending);
@@ -89,7 +105,8 @@ Array<Row> Frames::search_range(Side side, std::span<const Standing> standings) 
   for (size_t i = 0; i < count; ++i) {
     // The range of a NULL holds its peers.
     const Standing& at = standings[i];
-    low[i] = boundaries.is_null(i) ? step(at, side, 0) : at.partition_first;
+    const Row peers_edge = side == Side::Start ? at.peers_first : at.peers_end;
+    low[i] = boundaries.is_null(i) ? peers_edge : at.partition_first;
     high[i] = boundaries.is_null(i) ? low[i] : at.partition_end;
   }
   Array<Row> middle(count);
@@ -97,8 +114,7 @@ Array<Row> Frames::search_range(Side side, std::span<const Standing> standings) 
     for (size_t i = 0; i < count; ++i) {
       middle[i] = low[i] < high[i] ? low[i] + ((high[i] - low[i]) / 2) : standings[i].place;
     }
-    const Vector before =
-        compare(comes_before, partitions_.values_at(columns[0], middle), boundaries);
+    const Vector before = compare(comes_before, partitions_.take(columns[0], middle), boundaries);
     for (size_t i = 0; i < count; ++i) {
       if (low[i] == high[i]) {
         continue;

@@ -46,7 +46,7 @@ class Frames {
 
   // For each row, its frame's first place or the one after its last.
   Array<Row> find_bounds(Side side, std::span<const Standing> standings) const;
-  Row step(const Standing& at, Side side, int64_t distance) const;
+  Array<Row> step(std::span<const Standing> standings, Side side, int64_t distance) const;
   Array<Row> search_range(Side side, std::span<const Standing> standings) const;
 
   FrameColumns columns_;

@@ -1,11 +1,15 @@
 // A window's input in its order, and where each row stands in it.
+//
+// It is in memory or on disk, and the functions do not care which: they ask for many places at a
+// time, and keep whatever they derive from all rows where the rows are.
 
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "exec/sort/sorted_rows.h"
+#include "exec/sort/external_sort.h"
+#include "exec/window/place_list.h"
 
 namespace trawl {
 
@@ -14,6 +18,8 @@ struct Standing {
   Row place;
   Row partition_first;
   Row partition_end;
+  Row peers_first;
+  Row peers_end;
   // The numbers of its set of peers, and of the first such set in its partition.
   Row peer_set;
   Row first_peer_set;
@@ -26,29 +32,55 @@ enum class Peers : uint8_t {
   Needed,
 };
 
+struct WindowOrder {
+  // The first `partition_keys` of them make the partitions.
+  std::vector<SortColumn> keys;
+  size_t partition_keys;
+  Peers peers;
+};
+
 class Partitions {
  public:
-  // The first `partition_keys` of `keys` make the partitions.
-  Partitions(std::vector<Batch> batches, std::span<const SortColumn> keys, size_t partition_keys,
-             Peers peers, const QueryContext& context);
+  // In memory.
+  Partitions(std::vector<Batch> batches, const WindowOrder& order, const QueryContext& context);
+  // In `file`, with the first `column_count` columns of the sort's rows.
+  Partitions(ExternalSort& sort, size_t column_count, const WindowOrder& order,
+             std::shared_ptr<SpillFile> file, const QueryContext& context);
 
-  size_t size() const { return sorted_.size(); }
-  const SortedRows& sorted() const { return sorted_; }
+  size_t size() const { return size_; }
+  // Null if it is in memory.
+  const std::shared_ptr<SpillFile>& file() const { return file_; }
   // The places of each partition's first row, and then size().
-  Rows partition_starts() const { return partition_starts_; }
+  const PlaceList& partition_starts() const { return partition_starts_; }
   // The same for the sets of peers.
-  Rows peer_starts() const { return peer_starts_.empty() ? partition_starts_ : peer_starts_; }
+  const PlaceList& peer_starts() const {
+    return peer_starts_.size() == 0 ? partition_starts_ : peer_starts_;
+  }
 
   Array<Standing> standings(Row first, size_t count) const;
-  // An input column's values at these places, or NULL for `nowhere`.
-  Vector values_at(size_t column, Rows places) const;
+
+  // These give an input column's values at one or more places.
+  Vector slice(size_t column, size_t first, size_t count) const;
+  Vector take(size_t column, Rows places) const;
+  // NULL for `nowhere`.
+  Vector take_or_null(size_t column, Rows places) const;
+  bool may_have_nulls(size_t column) const;
 
   static constexpr Row nowhere = UINT32_MAX;
 
  private:
-  SortedRows sorted_;
-  Array<Row> partition_starts_;
-  Array<Row> peer_starts_;
+  // Adds to the lists of starts, for rows that follow those so far.
+  void add_starts(const SortedRows& sorted, const WindowOrder& order, const Batch& previous,
+                  const QueryContext& context);
+  void end_starts();
+
+  size_t size_ = 0;
+  std::shared_ptr<SpillFile> file_;
+  // In memory the rows stay as they came. On disk each column is in order.
+  std::optional<SortedRows> held_;
+  std::vector<StoredRows> stored_;
+  PlaceList partition_starts_;
+  PlaceList peer_starts_;
 };
 
 // A window function over all partitions. Any number of threads may use it.

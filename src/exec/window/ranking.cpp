@@ -31,46 +31,47 @@ class Ranker final : public WindowFunction {
       : ranking_(ranking), argument_(argument), partitions_(partitions) {}
 
   Vector compute(std::span<const Standing> standings) const override {
-    const Rows peers = partitions_.peer_starts();
     switch (ranking_) {
       case plan::Ranking::RowNumber:
         return for_each_standing(standings, [](const Standing& at) {
           return int64_t{at.place - at.partition_first} + 1;
         });
       case plan::Ranking::Rank:
-        return for_each_standing(standings, [&](const Standing& at) {
-          return int64_t{peers[at.peer_set] - at.partition_first} + 1;
+        return for_each_standing(standings, [](const Standing& at) {
+          return int64_t{at.peers_first - at.partition_first} + 1;
         });
       case plan::Ranking::DenseRank:
         return for_each_standing(standings, [](const Standing& at) {
           return int64_t{at.peer_set - at.first_peer_set} + 1;
         });
       case plan::Ranking::PercentRank:
-        return for_each_standing(standings, [&](const Standing& at) {
-          return static_cast<double>(peers[at.peer_set] - at.partition_first) /
+        return for_each_standing(standings, [](const Standing& at) {
+          return static_cast<double>(at.peers_first - at.partition_first) /
                  static_cast<double>(std::max<int64_t>(at.partition_rows() - 1, 1));
         });
       case plan::Ranking::CumeDist:
-        return for_each_standing(standings, [&](const Standing& at) {
-          return static_cast<double>(peers[at.peer_set + 1] - at.partition_first) /
+        return for_each_standing(standings, [](const Standing& at) {
+          return static_cast<double>(at.peers_end - at.partition_first) /
                  static_cast<double>(at.partition_rows());
         });
       case plan::Ranking::Ntile:
-        return compute_ntile(partitions_.sorted().rows.columns[argument_], standings);
+        return compute_ntile(standings);
     }
     unreachable();
   }
 
  private:
   // The argument is that of the partition's first row.
-  Vector compute_ntile(const Vector& arguments, std::span<const Standing> standings) const {
+  Vector compute_ntile(std::span<const Standing> standings) const {
+    Array<Row> firsts(standings.size());
+    std::ranges::transform(standings, firsts.begin(), &Standing::partition_first);
+    const Vector arguments = partitions_.take(argument_, firsts);
     Vector result = Vector::allocate(TypeId::Int64, standings.size());
     uint8_t* validity = arguments.may_have_nulls() ? result.mutable_validity() : nullptr;
     for (size_t i = 0; i < standings.size(); ++i) {
       const Standing& at = standings[i];
-      const Row source = partitions_.sorted().order[at.partition_first];
-      int64_t buckets = arguments.values<int64_t>()[source];
-      if (validity != nullptr && arguments.is_null(source)) {
+      int64_t buckets = arguments.values<int64_t>()[i];
+      if (validity != nullptr && arguments.is_null(i)) {
         validity[i] = 0;
         buckets = 1;
       } else if (buckets <= 0) {

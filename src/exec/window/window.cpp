@@ -107,37 +107,73 @@ class FunctionList {
   }
 };
 
-struct WindowedRows {
-  Partitions partitions;
-  std::vector<std::unique_ptr<WindowFunction>> functions;
-  Batch passed;
+// What a node computes, for rows that come as one or as several sets of whole partitions.
+struct Computation {
+  FunctionList functions;
+  WindowOrder order;
+  std::vector<ColumnId> layout;
+  // The input's columns are those that are passed on, the other ones that functions read, and the
+  // other keys. These are where each kind ends.
+  size_t passed_end;
+  size_t read_end;
+  size_t column_count;
+  SpillSpacePtr space;
+  const QueryContext& context;
 
-  Batch read(size_t first, size_t count) const {
-    const Array<Standing> standings = partitions.standings(static_cast<Row>(first), count);
-    Batch batch = passed.take(partitions.sorted().range(first, count));
-    for (const auto& function : functions) {
-      batch.columns.push_back(function->compute(standings));
+  Stream in_memory(std::vector<Batch> batches) const {
+    return batches.empty() ? Stream{layout} : over(Partitions(std::move(batches), order, context));
+  }
+
+  // On disk, unless the rows fit and `when` allows.
+  Stream sorting(Stream input, Overflowing when, Lowering& lowering) const {
+    ExternalSort sort(order.keys, column_count, *space);
+    if (auto batches = collect_or_overflow(std::move(input), lowering, sort.overflow(), when)) {
+      return in_memory(std::move(*batches));
     }
-    return batch;
+    lowering.note("spilled bytes", std::to_string(sort.spilled_bytes()));
+    return over(Partitions(sort, read_end, order, std::make_shared<SpillFile>(space->directory()),
+                           context));
+  }
+
+  Stream over(Partitions partitions) const {
+    struct Prepared {
+      Partitions partitions;
+      std::vector<std::unique_ptr<WindowFunction>> functions;
+    };
+    const auto all = std::make_shared<Prepared>(std::move(partitions));
+    for (const FunctionList::Maker& make : functions.makers) {
+      all->functions.push_back(make(all->partitions));
+    }
+    const auto read = [all, passed = passed_end](size_t first, size_t count) {
+      const Array<Standing> standings = all->partitions.standings(static_cast<Row>(first), count);
+      Batch batch{.size = count};
+      for (size_t column = 0; column < passed; ++column) {
+        batch.columns.push_back(all->partitions.slice(column, first, count));
+      }
+      for (const auto& function : all->functions) {
+        batch.columns.push_back(function->compute(standings));
+      }
+      return batch;
+    };
+    return Stream::from(make_range_source(all->partitions.size(), context, read), layout);
   }
 };
 
 // All at once if the rows fit, and else some whole partitions at a time.
-Stream compute_by_partition(Stream input, std::span<const SortColumn> keys, size_t column_count,
-                            std::vector<ColumnId> layout,
-                            const std::function<Stream(std::vector<Batch>)>& compute,
-                            Lowering& lowering) {
+Stream compute_by_partition(Stream input, const Computation& computation, Lowering& lowering) {
   std::vector<size_t> positions;
-  std::ranges::transform(keys, std::back_inserter(positions), &SortColumn::position);
-  const SpillSpace& space = *lowering.spill_space();
-  Partitioner partitioner(std::move(positions), column_count, Partitioner::Nulls::Hashed, 0,
-                          Partitioner::most_buckets, space);
+  std::ranges::transform(std::span(computation.order.keys).first(computation.order.partition_keys),
+                         std::back_inserter(positions), &SortColumn::position);
+  Partitioner partitioner(std::move(positions), computation.column_count,
+                          Partitioner::Nulls::Hashed, 0, Partitioner::most_buckets,
+                          *computation.space);
   if (auto batches = collect_or_overflow(std::move(input), lowering, partitioner.overflow())) {
-    return compute(std::move(*batches));
+    return computation.in_memory(std::move(*batches));
   }
   lowering.note("spilled bytes", std::to_string(partitioner.spilled_bytes()));
-  auto next_part = [buckets = partitioner.buckets(), weight = space.part_weight(),
-                    compute](Lowering& own) mutable -> std::optional<Stream> {
+  auto next_part = [buckets = partitioner.buckets(),
+                    computation](Lowering& own) mutable -> std::optional<Stream> {
+    const size_t weight = computation.space->part_weight();
     SpilledRows part;
     for (; !buckets.empty() && (part.empty() || part.weight() + buckets.back().weight() <= weight);
          buckets.pop_back()) {
@@ -146,9 +182,12 @@ Stream compute_by_partition(Stream input, std::span<const SortColumn> keys, size
     if (part.empty()) {
       return std::nullopt;
     }
-    return compute(collect(Stream::from(part.read(own.context()), {}), own));
+    Stream rows = Stream::from(part.read(own.context()), {});
+    return part.weight() > 2 * weight
+               ? computation.sorting(std::move(rows), Overflowing::Always, own)
+               : computation.in_memory(collect(std::move(rows), own));
   };
-  return run_in_turn(std::move(next_part), std::move(layout), lowering.context());
+  return run_in_turn(std::move(next_part), computation.layout, lowering.context());
 }
 
 }  // namespace
@@ -159,37 +198,25 @@ Stream lower_window(const Plan& plan, const Demand& demand, Lowering& lowering) 
   std::vector<ColumnId> layout = ids_of(passed);
   ExprList values(references_to(passed));
 
-  std::vector<SortKey> order;
-  for (const Expr& key : window.partition) {
-    order.push_back({key});
-  }
-  order.insert(order.end(), window.order.begin(), window.order.end());
-  const std::vector<SortColumn> keys = add_sort_keys(order, values);
   const QueryContext& context = lowering.context();
-  const FunctionList functions(window, demand, values, layout, context);
+  FunctionList functions(window, demand, values, layout, context);
+  const size_t read_end = values.values().size();
+
+  std::vector<SortKey> keys;
+  for (const Expr& key : window.partition) {
+    keys.push_back({key});
+  }
+  keys.insert(keys.end(), window.order.begin(), window.order.end());
+  WindowOrder order{add_sort_keys(keys, values), window.partition.size(), functions.peers};
+  const Computation computation{std::move(functions),   std::move(order), std::move(layout),
+                                passed.size(),          read_end,         values.values().size(),
+                                lowering.spill_space(), context};
 
   const std::vector<ColumnFilter> filters = partition_filters(window, demand);
-  const auto compute = [functions, keys, layout, partition_keys = window.partition.size(),
-                        passed_count = passed.size(), &context](std::vector<Batch> batches) {
-    if (batches.empty()) {
-      return Stream{layout};
-    }
-    const auto rows = std::make_shared<WindowedRows>(
-        Partitions(std::move(batches), keys, partition_keys, functions.peers, context));
-    rows->passed = rows->partitions.sorted().rows;
-    rows->passed.columns.resize(passed_count);
-    for (const FunctionList::Maker& make : functions.makers) {
-      rows->functions.push_back(make(rows->partitions));
-    }
-    const auto read = [rows](size_t first, size_t count) { return rows->read(first, count); };
-    return Stream::from(make_range_source(rows->partitions.size(), context, read), layout);
-  };
   Stream input = lowering.lower_values(plan.input(), values.values(), filters);
-  Stream stream =
-      window.partition.empty()
-          ? compute(collect(std::move(input), lowering))
-          : compute_by_partition(std::move(input), std::span(keys).first(window.partition.size()),
-                                 values.values().size(), layout, compute, lowering);
+  Stream stream = window.partition.empty()
+                      ? computation.sorting(std::move(input), Overflowing::IfShort, lowering)
+                      : compute_by_partition(std::move(input), computation, lowering);
   enforce_filters(stream, filters);
   return stream;
 }

@@ -58,6 +58,7 @@ class Collector final : public GroupwiseAccumulator {
     std::vector<Vector> states;
     for (const VectorBuilder& column : columns_) {
       VectorBuilder elements(column.type(), account_);
+      elements.reserve(rows.size());
       append_rows(elements, column.view(), rows);
       Vector& lists =
           states.emplace_back(copy_states(Type::list(column.type()), entries, 0, count));
@@ -69,16 +70,22 @@ class Collector final : public GroupwiseAccumulator {
   }
 
   void merge(Groups groups, Vectors states) override {
+    WorkMeter meter(cancellation_);
+    for_each_valid(states[0], groups.size(), [&](size_t row) {
+      for (uint32_t left = value_at<ListEntry>(states[0], row).length; left > 0; --left) {
+        link(groups[row]);
+        meter.add();
+      }
+    });
     for (size_t i = 0; i < columns_.size(); ++i) {
       Array<Row> elements;
       for_each_valid(states[i], groups.size(), [&](size_t row) {
         const auto entry = value_at<ListEntry>(states[i], row);
         Row* added = elements.extend(entry.length);
         std::iota(added, added + entry.length, entry.offset);
-        for (uint32_t element = 0; i == 0 && element < entry.length; ++element) {
-          link(groups[row]);
-        }
       });
+      cancellation_->check();
+      columns_[i].reserve(previous_.size());
       append_rows(columns_[i], states[i].child(), elements);
     }
   }
@@ -135,29 +142,46 @@ Vector keep_lists(Vectors lists, size_t /*size*/, WorkMeter& /*meter*/) {
   return lists[0];
 }
 
-// Each value but the first is preceded by its own row's separator.
-Vector join_strings(Vectors lists, size_t size, WorkMeter& meter) {
+// Calls `visit` for each piece of a group's joined text, and returns whether it has any value. Each
+// value but the first is preceded by its own row's separator.
+template <class Visitor>
+bool for_each_piece(Vectors lists, size_t group, WorkMeter& meter, const Visitor& visit) {
   const Vector& values = lists[0].child();
-  Output output(values.type(), lists, size);
-  output.for_each_row([&](size_t row) {
-    const auto entry = value_at<ListEntry>(lists[0], row);
-    std::optional<std::string> joined;
-    for (size_t i = entry.offset; i < entry.offset + entry.length; ++i) {
-      if (values.is_null(i)) {
-        continue;
-      }
-      if (!joined) {
-        joined.emplace();
-      } else if (lists.size() == 1) {
-        *joined += ',';
-      } else if (!lists[1].child().is_null(i)) {
-        *joined += value_at<std::string_view>(lists[1].child(), i);
-      }
-      *joined += value_at<std::string_view>(values, i);
-      check_string_size(joined->size());
-      meter.add();
+  const auto entry = value_at<ListEntry>(lists[0], group);
+  bool has_value = false;
+  for (size_t i = entry.offset; i < entry.offset + entry.length; ++i) {
+    meter.add();
+    if (values.is_null(i)) {
+      continue;
     }
-    output.set(row, joined);
+    if (has_value && lists.size() == 1) {
+      visit(",");
+    } else if (has_value && !lists[1].child().is_null(i)) {
+      visit(value_at<std::string_view>(lists[1].child(), i));
+    }
+    visit(value_at<std::string_view>(values, i));
+    has_value = true;
+  }
+  return has_value;
+}
+
+// It measures first, so that no long text is ever moved in one step.
+Vector join_strings(Vectors lists, size_t size, WorkMeter& meter) {
+  Output output(lists[0].child().type(), lists, size);
+  output.for_each_row([&](size_t row) {
+    size_t length = 0;
+    if (!for_each_piece(lists, row, meter, [&](std::string_view text) { length += text.size(); })) {
+      output.set_null(row);
+      return;
+    }
+    check_string_size(length);
+    char* joined = output.allocate_text(length);
+    char* next = joined;
+    for_each_piece(lists, row, meter, [&](std::string_view text) {
+      next = std::ranges::copy(text, next).out;
+      meter.add(text.size());
+    });
+    output.set(row, std::string_view(joined, length));
   });
   return output.finish();
 }
@@ -183,7 +207,9 @@ Vector take_medians(Vectors lists, size_t size, WorkMeter& meter) {
   output.for_each_row([&](size_t row) {
     const auto entry = value_at<ListEntry>(lists[0], row);
     values.clear();
+    values.reserve(entry.length);
     for (size_t i = entry.offset; i < entry.offset + entry.length; ++i) {
+      meter.add();
       if (!lists[0].child().is_null(i)) {
         values.push_back(value_at<double>(lists[0].child(), i));
       }

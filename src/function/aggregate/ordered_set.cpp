@@ -1,9 +1,11 @@
 // Aggregates that depend on the sorted values: percentiles and the mode. The parser turns
 // f(fraction) WITHIN GROUP (ORDER BY x DESC) into f(x, fraction, true).
 
+#include <bit>
 #include <cmath>
 
 #include "column/compare.h"
+#include "column/hashing.h"
 #include "function/aggregate/aggregate_library.h"
 #include "function/scalar/list_rows.h"
 
@@ -17,7 +19,9 @@ class OrderedSet {
   OrderedSet(Vectors lists, size_t group, size_t flag, WorkMeter& meter)
       : values_(lists[0].child()), meter_(meter) {
     const auto entry = value_at<ListEntry>(lists[0], group);
+    rows_.reserve(entry.length);
     for (Row row = entry.offset; row < entry.offset + entry.length; ++row) {
+      meter_.add();
       if (!values_.is_null(row)) {
         rows_.push_back(row);
       }
@@ -33,22 +37,52 @@ class OrderedSet {
     return *nth;
   }
 
-  // The first of the most frequent.
-  Row mode() {
-    std::ranges::sort(rows_, [&](Row a, Row b) { return comes_before(a, b); });
-    Row best = no_row;
-    size_t most = 0;
-    for (size_t first = 0, end = 1; first < size(); ++end) {
-      if (end == size() || comes_before(rows_[first], rows_[end])) {
-        best = end - first > most ? rows_[first] : best;
-        most = std::max(most, end - first);
-        first = end;
+  // The first of the most frequent. `hashes` has one for each of all groups' values.
+  Row mode(std::span<const uint64_t> hashes) const {
+    constexpr size_t lookahead = 16;
+    Array<Tally> tallies = make_tallies();
+    const size_t mask = tallies.size() - 1;
+    Tally best;
+    for (size_t i = 0; i < size(); ++i) {
+      meter_.add();
+      __builtin_prefetch(&tallies[hashes[rows_[std::min(i + lookahead, size() - 1)]] & mask]);
+      const Row row = rows_[i];
+      const auto tag = static_cast<uint32_t>(hashes[row] >> 32U);
+      size_t slot = hashes[row] & mask;
+      while (tallies[slot].count > 0 &&
+             (tallies[slot].tag != tag ||
+              compare_rows(values_, tallies[slot].row, values_, row) != 0)) {
+        slot = (slot + 1) & mask;
+      }
+      Tally& tally = tallies[slot];
+      tally = {tally.count > 0 ? tally.row : row, tally.count + 1, tag};
+      if (tally.count > best.count || (tally.count == best.count && comes_before(row, best.row))) {
+        best = tally;
       }
     }
-    return best;
+    return best.row;
   }
 
  private:
+  // A slot of a hash table of the distinct values.
+  struct Tally {
+    Row row = no_row;
+    uint32_t count = 0;
+    uint32_t tag = 0;
+  };
+
+  Array<Tally> make_tallies() const {
+    constexpr size_t step = size_t{1} << 16U;
+    const size_t slots = std::bit_ceil(size() + (size() / 2) + 1);
+    Array<Tally> tallies;
+    tallies.reserve(slots);
+    while (tallies.size() < slots) {
+      meter_.add(std::min(step, slots));
+      tallies.resize(std::min(tallies.size() + step, slots), Tally());
+    }
+    return tallies;
+  }
+
   bool comes_before(Row a, Row b) const {
     meter_.add();
     if (is_descending_) {
@@ -122,10 +156,23 @@ AccumulatorFactory percentiles(Percentile percentile) {
   };
 }
 
+Array<uint64_t> hash_all(const Vector& values, WorkMeter& meter) {
+  constexpr size_t step = 4096;
+  Array<uint64_t> hashes(values.size());
+  for (size_t first = 0; first < values.size(); first += step) {
+    const Vector some = values.slice(first, std::min(step, values.size() - first));
+    hash_rows({&some, 1}, some.size(), &hashes[first]);
+    meter.add(some.size());
+  }
+  return hashes;
+}
+
 Vector take_modes(Vectors lists, size_t size, WorkMeter& meter) {
+  const Array<uint64_t> hashes = hash_all(lists[0].child(), meter);
   Array<Row> rows(size);
   for (size_t group = 0; group < size; ++group) {
-    rows[group] = lists[0].is_null(group) ? no_row : OrderedSet(lists, group, 1, meter).mode();
+    rows[group] =
+        lists[0].is_null(group) ? no_row : OrderedSet(lists, group, 1, meter).mode(hashes);
   }
   return take_or_null(lists[0].child(), rows);
 }
