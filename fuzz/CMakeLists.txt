@@ -9,7 +9,7 @@ find_package(fmt REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(roaring REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET icu-uc libhwy liblzma libxxhash libzstd snappy zlib)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET icu-i18n icu-uc libhwy libmd re2 liblzma libxxhash libzstd snappy zlib)
 
 include_directories(../include ../src)
 link_libraries(fmt::fmt BZip2::BZip2 roaring::roaring PkgConfig::libraries)
@@ -46,3 +46,41 @@ add_fuzzer(
   storage/scan/code_kernels.cpp)
 add_fuzzer(sql sql/*.cpp)
 add_fuzzer(text_queries column/value.cpp function/search/query_form.cpp function/search/query_syntax.cpp)
+
+# These two stand on whole layers. Only what reads the input is built here, with the sanitizers,
+# and the rest comes from the libraries of `make build`.
+function(link_layers name)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/../build/dev/src/libtrawl_\\0.a")
+  target_link_libraries(fuzz_${name} ${ARGN} base stemmer PkgConfig::libraries)
+endfunction()
+
+add_fuzzer(plans plan/serialize/*.cpp plan/explain.cpp plan/plan.cpp expr/print.cpp)
+link_layers(plans plan expr function column)
+
+add_fuzzer(
+  segments
+  index/coverage.cpp
+  index/row_bitmap.cpp
+  index/segment.cpp
+  index/scalar/key_segment.cpp
+  index/scalar/scalar_lookup.cpp
+  index/text/bit_packing.cpp
+  index/text/corpus.cpp
+  index/text/matching_rows.cpp
+  index/text/phrase_search.cpp
+  index/text/posting_cursor.cpp
+  index/text/resolved_query.cpp
+  index/text/row_scorer.cpp
+  index/text/text_segment.cpp
+  index/text/top_search.cpp
+  index/vector/list_order.cpp
+  index/vector/max_sim_search.cpp
+  index/vector/nearest_hits.cpp
+  index/vector/rotation.cpp
+  index/vector/segment_rows.cpp
+  index/vector/segment_search.cpp
+  index/vector/vector_segment.cpp
+  storage/file_cache.cpp)
+link_layers(segments index plan expr function column)
+# Building an index reads tables, and so needs Arrow. Searching one does not.
+target_link_options(fuzz_segments PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-all)

@@ -1,14 +1,31 @@
 """Writes a first corpus for each target into the given folder, one subfolder for each."""
 
+import contextlib
 import json
 import re
 import struct
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import trawl
+
 ROOT = Path(__file__).resolve().parents[1]
+FIXTURES = ROOT / "tests" / "python" / "fixtures"
+
+# In the order of the cases in segments.cpp: a column's type, its index, its rows and row i's value.
+INDEXED_COLUMNS = [
+    ("TEXT", "bm25 (c)", 300, "repeat('red ', i % 3) || 'fox w' || i % 20 || ' redder fox'"),
+    ("BIGINT", "btree (c)", 200, "least(i, 20)"),
+    ("TEXT", "btree (c)", 200, "'k' || least(i, 20)"),
+    ("DECIMAL(30, 2)", "btree (c)", 40, "i % 9"),
+    ("BIGINT[]", "bitmap (c)", 200, "[i % 2, nullif(i % 20, 3)]"),
+    ("FLOAT[]", "vector (c) WITH (metric = 'l2')", 600, "[sin(i), cos(3 * i)]"),
+    ("DOUBLE[]", "vector (c) WITH (metric = 'cosine')", 600, "[sin(i), cos(3 * i)]"),
+    ("FLOAT[][]", "vector (c) WITH (metric = 'dot')", 300, "[[sin(i), 1], [2, cos(i)]]"),
+]
 
 
 def sql() -> Iterator[bytes]:
@@ -50,8 +67,44 @@ def pages() -> Iterator[bytes]:
     yield bytes(8)
 
 
+def with_ranges(segment: bytes, ranges: dict[bytes, int]) -> bytes:
+    """Its body under an empty signature, as so many rows of each file. The checksum is left 0."""
+    (body_size,) = struct.unpack_from("<Q", segment, len(segment) - 64)
+    header = bytes(40) + struct.pack("<Q", len(ranges))
+    for path, rows in ranges.items():
+        header += struct.pack("<Q", len(path)) + path + struct.pack("<4Q", 0, 0, 0, rows)
+    return segment[: 64 + body_size] + header + struct.pack("<Q56x", body_size)
+
+
+def segments() -> Iterator[bytes]:
+    for case, (type_name, index, most_rows, value) in enumerate(INDEXED_COLUMNS):
+        for rows in 12, most_rows:
+            with tempfile.TemporaryDirectory() as folder, trawl.connect(folder, threads=1) as db:
+                db.execute(
+                    f"CREATE TABLE t AS SELECT CASE WHEN i <> 7 THEN ({value})::{type_name} END c "
+                    f"FROM generate_series(1, {rows}) s(i)"
+                )
+                db.execute(f"CREATE INDEX ON t USING {index}")
+                segment = next(Path(folder).rglob("*.segment")).read_bytes()
+            for ranges in {b"live": rows}, {b"gone": 5, b"live": rows - 5}:
+                yield bytes([case]) + with_ranges(segment, ranges)
+
+
+def plans() -> Iterator[bytes]:
+    """The stored plans, and those of the SQL tests that need no other tables."""
+    stored = json.loads((FIXTURES / "plans_version_1.json").read_text())
+    analytic = json.loads((FIXTURES / "analytic_plans_version_1.json").read_text())
+    yield from (bytes.fromhex(query["plan"]) for query in stored["queries"] + analytic)
+    with trawl.connect(enable_external_access=False) as db:
+        db.execute(stored["setup"])
+        for query in sql():
+            if query.startswith((b"SELECT", b"WITH")):
+                with contextlib.suppress(trawl.Error):
+                    yield db.sql(query.decode()).serialize()
+
+
 def main() -> None:
-    for seeds in avro, deletion_vectors, pages, sql, text_queries:
+    for seeds in avro, deletion_vectors, pages, plans, segments, sql, text_queries:
         folder = Path(sys.argv[1]) / seeds.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(seeds()):

@@ -42,6 +42,16 @@ add_custom_target(update_function_reference COMMAND write_function_reference > $
 add_test(NAME function_reference COMMAND sh -c "\"$0\" | diff \"$1\" -"
                                          $<TARGET_FILE:write_function_reference> ${function_reference})
 
+# So are the tables of the settings reference.
+set(settings_reference ${PROJECT_SOURCE_DIR}/docs/settings.md)
+add_executable(write_settings_reference engine/write_settings_reference.cpp)
+target_link_libraries(write_settings_reference PRIVATE trawl_engine)
+add_custom_target(update_settings_reference
+                  COMMAND write_settings_reference < ${settings_reference} > settings.md
+                  COMMAND ${CMAKE_COMMAND} -E copy settings.md ${settings_reference})
+add_test(NAME settings_reference COMMAND sh -c "\"$0\" < \"$1\" | diff \"$1\" -"
+                                         $<TARGET_FILE:write_settings_reference> ${settings_reference})
+
 # The Python tests preload it, to make the disk fail and lose power.
 add_library(watched_disk MODULE python/watched_disk.c)
 target_link_libraries(watched_disk PRIVATE ${CMAKE_DL_LIBS})

@@ -10,8 +10,14 @@ namespace {
 
 std::shared_ptr<const Settings> read_settings(const DatabaseOptions& options) {
   auto settings = std::make_shared<Settings>();
-  for (const auto& [name, value] : options.settings) {
-    assign_setting(find_setting(name), value, *settings);
+  // Restrictions come last, as they fix other settings.
+  for (const bool restrictions : {false, true}) {
+    for (const auto& [name, value] : options.settings) {
+      if (const SettingDeclaration& setting = find_setting(name);
+          setting.is_restriction == restrictions) {
+        assign_setting(setting, value, *settings);
+      }
+    }
   }
   return settings;
 }

@@ -1,4 +1,5 @@
-// The settings, and the one table that declares them. docs/settings.md is their reference.
+// The settings, and the one table that declares them. The tables of docs/settings.md are
+// generated from it.
 
 #pragma once
 
@@ -50,9 +51,20 @@ enum class SettingScope : uint8_t {
   Database,  // a change reaches every connection
 };
 
+// What docs/settings.md says of a setting besides its description. All is Markdown.
+struct SettingReference {
+  // The heading that it is listed under.
+  std::string_view section;
+  // Follows the description.
+  std::string_view details;
+  // In place of the default as SHOW gives it, where that varies or needs a gloss.
+  std::string_view default_value;
+};
+
 struct SettingDeclaration {
   std::string_view name;
   std::string_view description;
+  SettingReference reference;
   // Throws for a value that is not valid, or that would lift a restriction.
   void (*assign)(Settings& settings, std::string_view value);
   // In a form that `assign` takes.

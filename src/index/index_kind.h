@@ -42,6 +42,8 @@ class SegmentBuilder {
 class SegmentBody {
  public:
   virtual ~SegmentBody() = default;
+
+  virtual uint64_t entry_count() const = 0;
 };
 
 enum class Building : uint8_t {
@@ -69,8 +71,9 @@ class IndexKind {
   virtual Building building() const { return Building::Apart; }
   virtual std::unique_ptr<SegmentBuilder> make_builder(const Type& type, const std::string& options,
                                                        const QueryContext& context) const = 0;
-  // The bytes are what a builder wrote, and have passed their checksum. They start at a multiple of
-  // 64, outlive the result, and 64 more may be read after them. Throws data_corrupted.
+  // The bytes start at a multiple of 64, outlive the result, and 64 more may be read after them.
+  // Their checksum vouches that answers are right, and for nothing else: whatever they are, this or
+  // a later search throws data_corrupted rather than read outside them or fail to end.
   virtual std::unique_ptr<const SegmentBody> open(std::span<const std::byte> bytes,
                                                   const Type& type) const = 0;
 };

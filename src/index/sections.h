@@ -14,9 +14,14 @@ inline size_t padding_after(size_t section_size) {
   return (16 - (section_size % 16)) % 16;
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_unsound() {
+  throw error(sqlstate::data_corrupted, "the index segment's sections do not fit together")
+      .with_hint("Drop the index and create it again.");
+}
+
 inline void require_sound(bool holds) {
   if (!holds) {
-    throw error(sqlstate::data_corrupted, "it is damaged: its sections do not fit together");
+    fail_unsound();
   }
 }
 

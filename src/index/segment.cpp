@@ -181,6 +181,9 @@ Segment::Segment(std::shared_ptr<const void> owner, std::span<const std::byte> b
     entry_count_ += static_cast<Entry>(range.count);
   }
   body_ = kind.open(inside.first(body_size), type);
+  if (body_->entry_count() != entry_count_) {
+    throw damaged("its header and its body have different numbers of rows");
+  }
 }
 
 SegmentPtr Segment::map(const std::string& path, const SegmentSignature& signature,

@@ -11,6 +11,8 @@ namespace trawl::syntax {
 namespace {
 
 constexpr int64_t max_parameters = 65535;
+// Tokens and trees take many times the text, and are not charged to memory_limit.
+constexpr size_t max_statement_megabytes = 64;
 
 std::optional<int64_t> read_integer(std::string_view digits) {
   int64_t number = 0;
@@ -31,6 +33,11 @@ void check_token(const Token& token) {
 }  // namespace
 
 TokenStream::TokenStream(std::string_view sql) : sql_(sql) {
+  if (sql.size() > max_statement_megabytes << 20U) {
+    throw error(sqlstate::limit_exceeded, "the statement is longer than {} MB",
+                max_statement_megabytes)
+        .with_hint("Pass large values as parameters, or read them from a file.");
+  }
   if (!is_valid_utf8(sql)) {
     throw error(sqlstate::invalid_encoding, "the statement is not valid UTF-8");
   }

@@ -117,6 +117,11 @@ def test_external_access_holds(db, tmp_path, source):
         earlier.fetchall()
 
 
+def test_a_plan_with_no_fields(db):
+    plan = sealed(b"TRAWLPLN\x01\x00\x00\x00" + b"\x00\x00")
+    assert failure(db, plan) == "22P03 the serialized plan is damaged: a node has no source"
+
+
 def test_a_stream_is_not_used_up(db):
     db.register("once", pa.table({"k": [1, 2]}).to_reader())
     db.execute("SET verify_plans = true")

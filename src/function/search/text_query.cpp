@@ -13,6 +13,12 @@ namespace {
 
 using Form = QueryForm::Kind;
 
+// Each costs a pass over a column's words. What they match has no limit, as only an index would
+// know of it, and a refusal must not depend on there being one.
+constexpr size_t max_open_leaves = 1024;
+// Each step through a document looks at all of them.
+constexpr size_t max_sloppy_words = 1024;
+
 QueryClause weighted(QueryClause clause, double factor) {
   clause.weight *= factor;
   return clause;
@@ -113,6 +119,15 @@ class QueryAnalyzer {
   }
 
   QueryClause add_leaf(QueryLeaf leaf) {
+    if (leaf.terms.empty() && ++open_leaves_ > max_open_leaves) {
+      throw error(sqlstate::limit_exceeded,
+                  "the text query has more than {} fuzzy words and prefixes", max_open_leaves)
+          .with_hint("Each counts once for each searched column. Exact words have no limit.");
+    }
+    if (leaf.distance > 0 && leaf.terms.size() > max_sloppy_words) {
+      throw error(sqlstate::limit_exceeded, "a phrase with a slop has more than {} words",
+                  max_sloppy_words);
+    }
     const double weight = columns_[leaf.column].weight;
     query_.leaves.push_back(std::move(leaf));
     return {QueryClause::Kind::Leaf, weight, query_.leaves.size() - 1};
@@ -250,6 +265,7 @@ class QueryAnalyzer {
   TextQuery query_;
   std::vector<Column> columns_;
   std::map<QueryTerm, uint32_t> term_numbers_;
+  size_t open_leaves_ = 0;
 };
 
 }  // namespace

@@ -49,6 +49,7 @@ class KeySegment final : public SegmentBody {
  public:
   KeySegment(std::span<const std::byte> bytes, const Type& column);
 
+  uint64_t entry_count() const override { return counts_.entries; }
   size_t key_count() const { return counts_.keys; }
   Value key(size_t slot) const;
   SlotRange null_rows() const { return {key_count(), key_count() + 1}; }

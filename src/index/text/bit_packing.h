@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/buffer.h"
+#include "index/sections.h"
 
 namespace trawl::indexing {
 
@@ -41,10 +42,16 @@ void unpack_entries_in_lanes(const std::byte* packed, unsigned bits, uint32_t pr
 // Seven bits to a byte, lowest first.
 void put_varint(uint64_t value, Array<std::byte>& out);
 
-inline uint64_t take_varint(const std::byte*& next) {
+// Both take from the front of `rest`, and throw data_corrupted if it is too short.
+inline std::span<const std::byte> take_bytes(std::span<const std::byte>& rest, uint64_t size) {
+  require_sound(size <= rest.size());
+  return std::exchange(rest, rest.subspan(size)).first(size);
+}
+
+inline uint64_t take_varint(std::span<const std::byte>& rest) {
   uint64_t value = 0;
   for (unsigned shift = 0;; shift += 7) {
-    const auto byte = static_cast<uint64_t>(*next++);
+    const auto byte = static_cast<uint64_t>(take_bytes(rest, 1)[0]);
     value |= (byte & 0x7FU) << shift;
     if (byte < 0x80 || shift >= 63) {
       return value;

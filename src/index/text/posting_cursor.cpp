@@ -7,10 +7,12 @@ namespace {
 
 // Beyond this many blocks, their bound is about that of the whole list.
 constexpr uint32_t most_bounded_blocks = 8;
+// A block of such gaps spans at most 2^30 entries, so their sum cannot wrap around.
+constexpr unsigned harmless_gap_bits = 23;
 
 Skip skip_of(const Postings& postings, uint32_t block) {
   Skip skip;
-  std::memcpy(&skip, postings.bytes + (block * sizeof(Skip)), sizeof(skip));
+  std::memcpy(&skip, postings.bytes.data() + (block * sizeof(Skip)), sizeof(skip));
   return skip;
 }
 
@@ -38,9 +40,10 @@ BoundedPostings::BoundedPostings(const Postings& postings, const TextSegment& se
       raise(0, last.frequency(i), segment.length(last.entries()[i]));
     }
   } else {
-    const std::byte* impacts = last.end();
+    std::span<const std::byte> impacts = last.rest();
     for (uint32_t block = 0; block < blocks; ++block) {
       last_entries[block] = skip_of(postings, block).last_entry;
+      require_sound(block == 0 || last_entries[block - 1] < last_entries[block]);
       for (uint64_t left = take_varint(impacts); left > 0; --left) {
         const uint64_t frequency = take_varint(impacts);
         raise(block, frequency, take_varint(impacts));
@@ -53,11 +56,19 @@ BoundedPostings::BoundedPostings(const Postings& postings, const TextSegment& se
 void PostingBlock::load(const Postings& postings, uint32_t number) {
   const Skip skip = postings.count > block_entries ? skip_of(postings, number) : Skip();
   Entry previous = number > 0 ? skip_of(postings, number - 1).last_entry : UINT32_MAX;
+  require_sound(skip.block <= postings.bytes.size() &&
+                skip.positions <= postings.positions.size() &&
+                (number == 0 || previous < postings.end_entry));
+  rest_ = postings.bytes.subspan(skip.block);
+  steps_ = postings.positions.subspan(skip.positions);
   uint16_t widths = 0;
-  std::memcpy(&widths, postings.bytes + skip.block, sizeof(widths));
-  const std::byte* gaps = postings.bytes + skip.block + sizeof(widths);
+  std::memcpy(&widths, take_bytes(rest_, sizeof(widths)).data(), sizeof(widths));
   const unsigned gap_bits = widths & 31U;
+  repeat_bits_ = (widths / 32U) % 32U;
+  step_bits_ = (widths / 1024U) % 32U;
   size_ = std::min(block_entries, postings.count - (number * block_entries));
+  const std::byte* gaps = take_bytes(rest_, packed_size(size_, gap_bits)).data();
+  repeats_ = take_bytes(rest_, packed_size(size_, repeat_bits_)).data();
   if (size_ == block_entries) {
     unpack_entries_in_lanes(gaps, gap_bits, previous, entries_.data());
   } else {
@@ -66,10 +77,10 @@ void PostingBlock::load(const Postings& postings, uint32_t number) {
     }
   }
   std::fill_n(entries_.data() + size_, entries_.size() - block_entries, no_entry);
-  repeats_ = gaps + packed_size(size_, gap_bits);
-  steps_ = postings.positions + skip.positions;
-  repeat_bits_ = (widths / 32U) % 32U;
-  step_bits_ = (widths / 1024U) % 32U;
+  const std::span<const Entry> entries(entries_.data(), size_);
+  require_sound(entries.back() < postings.end_entry &&
+                (postings.count <= block_entries || entries.back() == skip.last_entry) &&
+                (gap_bits <= harmless_gap_bits || std::ranges::is_sorted(entries)));
   counted_entries_ = 0;
   counted_steps_ = 0;
 }
@@ -80,10 +91,14 @@ void PostingBlock::read_positions(uint32_t index, std::vector<uint32_t>& positio
     counted_steps_ += unpack_one(repeats_, i, repeat_bits_);
   }
   counted_entries_ = index;
-  positions.resize(frequency(index));
+  const uint32_t count = frequency(index);
+  // A term is at each position once, so only a lone one at position 0 takes no bits.
+  require_sound(step_bits_ > 0 ? packed_size(counted_steps_ + count, step_bits_) <= steps_.size()
+                               : count == 1);
+  positions.resize(count);
   uint32_t position = 0;
   for (size_t i = 0; i < positions.size(); ++i) {
-    positions[i] = position += unpack_one(steps_, counted_steps_ + i, step_bits_);
+    positions[i] = position += unpack_one(steps_.data(), counted_steps_ + i, step_bits_);
   }
 }
 

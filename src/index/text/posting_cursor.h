@@ -26,7 +26,8 @@ struct BoundedPostings {
   float bound = 0;
 };
 
-// Decodes one block of a term's postings.
+// Decodes one block of a term's postings. Its entries ascend, are the segment's, and end where its
+// skip says, or else load() throws data_corrupted.
 class PostingBlock {
  public:
   void load(const Postings& postings, uint32_t number);
@@ -37,14 +38,15 @@ class PostingBlock {
   uint32_t frequency(uint32_t index) const { return unpack_one(repeats_, index, repeat_bits_) + 1; }
   // Within a block, the indexes must not descend.
   void read_positions(uint32_t index, std::vector<uint32_t>& positions);
-  // Where the next thing after it starts.
-  const std::byte* end() const { return repeats_ + packed_size(size_, repeat_bits_); }
+  // What follows it in the term's postings.
+  std::span<const std::byte> rest() const { return rest_; }
 
  private:
   std::array<Entry, block_entries + 16> entries_;
   uint32_t size_ = 0;
   const std::byte* repeats_ = nullptr;
-  const std::byte* steps_ = nullptr;
+  std::span<const std::byte> rest_;
+  std::span<const std::byte> steps_;
   unsigned repeat_bits_ = 0;
   unsigned step_bits_ = 0;
   // The entries before this index have that many positions.

@@ -3,6 +3,9 @@
 namespace trawl::indexing {
 namespace {
 
+// A search keeps a cursor on each term.
+constexpr size_t near_word_bytes = sizeof(PostingCursor) + 256;
+
 bool is_sought(const TextQuery& query, size_t column, std::string_view word) {
   return std::ranges::any_of(
              query.terms,
@@ -49,7 +52,10 @@ void add_prefix_rows(const Corpus& corpus, const std::string& prefix, RowBitmap&
 
 ResolvedQuery::ResolvedQuery(const TextQuery& analyzed, std::span<const ColumnIndex* const> indexes,
                              UncoveredRows uncovered, const QueryContext& context)
-    : query(analyzed), deleted(indexes.front()->table().deleted_rows(context)), context(context) {
+    : query(analyzed),
+      deleted(indexes.front()->table().deleted_rows(context)),
+      context(context),
+      expansion_(context.memory) {
   for (size_t column = 0; column < indexes.size(); ++column) {
     const auto is_wanted = [this, column](std::string_view word) {
       return is_sought(query, column, word);
@@ -81,6 +87,8 @@ ResolvedQuery::Leaf ResolvedQuery::resolve(const QueryLeaf& leaf) {
     int64_t commonest = 0;
     for (const std::string& word :
          own.words([&](std::string_view other) { return leaf.closeness(other).has_value(); })) {
+      context.cancellation->check();
+      expansion_.grow(near_word_bytes);
       resolved.terms.push_back(static_cast<uint32_t>(terms.size()));
       resolved.closeness.push_back(leaf.closeness(word).value_or(0));
       terms.push_back({leaf.column, own.term(word)});

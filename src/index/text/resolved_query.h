@@ -55,6 +55,9 @@ struct ResolvedQuery {
  private:
   Leaf resolve(const QueryLeaf& leaf);
   void cut_slices();
+
+  // For the words that fuzzy leaves stand for.
+  MemoryCharge expansion_;
 };
 
 }  // namespace trawl::indexing

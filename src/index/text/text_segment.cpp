@@ -38,9 +38,9 @@ class Bm25Kind final : public IndexKind {
   }
 };
 
-std::string_view take_text(const std::byte*& next, size_t size) {
-  next += size;
-  return {reinterpret_cast<const char*>(next - size), size};
+std::string_view take_text(std::span<const std::byte>& rest) {
+  const std::span<const std::byte> text = take_bytes(rest, take_varint(rest));
+  return {reinterpret_cast<const char*>(text.data()), text.size()};
 }
 
 }  // namespace
@@ -64,6 +64,22 @@ TextSegment::TextSegment(std::span<const std::byte> bytes)
     return group.terms < terms_.size() && group.postings < postings_.size() &&
            group.positions <= positions_.size();
   }));
+  check_lengths();
+}
+
+// Scores, and the bounds that searches prune by, are positive only if the totals are true.
+void TextSegment::check_lengths() const {
+  uint64_t documents = 0;
+  uint64_t words = 0;
+  for (const uint16_t length : lengths_) {
+    documents += length != null_length ? 1 : 0;
+    words += length < long_length ? length : 0;
+  }
+  for (const LongLength& entry : long_lengths_) {
+    words += entry.length;
+  }
+  require_sound(documents == counts_.documents && words == counts_.words &&
+                counts_.terms <= terms_.size());
 }
 
 uint32_t TextSegment::find_long_length(Entry entry) const {
@@ -79,9 +95,8 @@ size_t TextSegment::group_of(std::string_view term) const {
     if (group.head != head) {
       return group.head < head;
     }
-    const std::byte* next = terms_.data() + group.terms + 1;  // a first term shares nothing
-    const size_t size = take_varint(next);
-    return take_text(next, size) <= term;
+    auto rest = terms_.subspan(group.terms + 1);  // a first term shares nothing
+    return take_text(rest) <= term;
   });
   return std::max<size_t>(after - groups_.begin(), 1) - 1;
 }
@@ -93,22 +108,27 @@ void TextSegment::for_each_term(
     return;
   }
   const size_t group = group_of(first);
-  const std::byte* next = terms_.data() + groups_[group].terms;
-  Postings postings{0, postings_.data() + groups_[group].postings,
-                    positions_.data() + groups_[group].positions};
+  auto terms = terms_.subspan(groups_[group].terms);
+  auto bytes = postings_.subspan(groups_[group].postings);
+  auto positions = positions_.subspan(groups_[group].positions);
   std::string term;
   bool has_begun = false;
   for (size_t number = group * TermGroup::size; number < counts_.terms; ++number) {
-    term.resize(take_varint(next));
-    const size_t further = take_varint(next);
-    term += take_text(next, further);
-    postings.count = static_cast<uint32_t>(take_varint(next));
+    const uint64_t shared = take_varint(terms);
+    require_sound(shared <= term.size());
+    term.resize(shared);
+    term += take_text(terms);
+    const uint64_t count = take_varint(terms);
+    const Postings postings{static_cast<uint32_t>(count), static_cast<Entry>(counts_.entries),
+                            take_bytes(bytes, take_varint(terms)),
+                            take_bytes(positions, take_varint(terms))};
+    require_sound(
+        count <= counts_.documents &&
+        (count <= block_entries || postings.block_count() * sizeof(Skip) <= postings.bytes.size()));
     has_begun = has_begun || term >= first;
     if (has_begun && !visit(term, postings)) {
       return;
     }
-    postings.bytes += take_varint(next);
-    postings.positions += take_varint(next);
   }
 }
 

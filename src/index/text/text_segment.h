@@ -62,11 +62,13 @@ struct [[gnu::packed]] Skip {
   uint32_t positions = 0;
 };
 
-// Where one term's entries are.
+// Where one term's entries are. The bytes lie in the segment, and have room for the skips.
 struct Postings {
   uint32_t count = 0;
-  const std::byte* bytes = nullptr;
-  const std::byte* positions = nullptr;
+  // That of the segment's entries.
+  Entry end_entry = 0;
+  std::span<const std::byte> bytes;
+  std::span<const std::byte> positions;
 
   uint32_t block_count() const { return (count + block_entries - 1) / block_entries; }
 };
@@ -78,6 +80,7 @@ class TextSegment final : public SegmentBody {
 
   explicit TextSegment(std::span<const std::byte> bytes);
 
+  uint64_t entry_count() const override { return counts_.entries; }
   const TextSegmentCounts& counts() const { return counts_; }
   bool is_null(Entry entry) const { return lengths_[entry] == null_length; }
   // The entry is not NULL.
@@ -95,6 +98,7 @@ class TextSegment final : public SegmentBody {
                      const std::function<bool(std::string_view, const Postings&)>& visit) const;
 
  private:
+  void check_lengths() const;
   uint32_t find_long_length(Entry entry) const;
   size_t group_of(std::string_view term) const;
 

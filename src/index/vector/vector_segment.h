@@ -62,6 +62,7 @@ class VectorSegment final : public SegmentBody {
  public:
   VectorSegment(std::span<const std::byte> bytes, VectorShape shape);
 
+  uint64_t entry_count() const override { return head_.entries; }
   size_t dimensions() const { return head_.dimensions; }
   Slot slot_count() const { return head_.slots; }
   uint32_t list_count() const { return head_.lists; }

@@ -143,6 +143,9 @@ class PlanReader {
   void read(Plan& plan) {
     const Nesting nesting(depth_);
     auto [node, inputs, rows] = read<StoredPlan>();
+    // A plan with no fields at all gets this default.
+    const auto* scan = std::get_if<plan::Scan>(&node);
+    require(scan == nullptr || scan->source != nullptr, "a node has no source");
     validate_input_count(node, inputs.size());
     plan = Plan(std::move(node), std::move(inputs));
     if (rows) {

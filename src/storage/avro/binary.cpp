@@ -93,6 +93,7 @@ void Decoder::skip(const Node& type) {
       read_string(type);
       return;
     case Kind::Record:
+      count_values(type.children.size());
       for (const Node& field : type.children) {
         skip(field);
       }
@@ -116,6 +117,14 @@ void Decoder::require_kind(bool holds) {
   require(holds, "an Avro field has the wrong type");
 }
 
+void Decoder::count_values(uint64_t count) {
+  if (count > values_left_) {
+    throw error(sqlstate::limit_exceeded, "the Avro data has more than {} values for each byte",
+                values_per_byte);
+  }
+  values_left_ -= count;
+}
+
 uint64_t Decoder::read_block_count() {
   const int64_t stated = read_long();
   auto count = static_cast<uint64_t>(stated);
@@ -123,7 +132,6 @@ uint64_t Decoder::read_block_count() {
     count = -count;
     read_long();  // the block's size in bytes
   }
-  // This refuses long arrays of items that take no bytes, which would let a short file run forever.
   require(count <= rest_.size(), ends_early);
   return count;
 }

@@ -14,7 +14,8 @@ namespace trawl::avro {
 // Throws bad_file_format for data that ends early or is not of the type that is asked for.
 class Decoder {
  public:
-  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+  explicit Decoder(std::string_view bytes)
+      : rest_(bytes), values_left_(values_per_byte * (bytes.size() + 1)) {}
 
   bool at_end() const { return rest_.empty(); }
 
@@ -38,6 +39,7 @@ class Decoder {
   template <class Action>
   void read_blocks(const Action& read_item) {
     while (const uint64_t count = read_block_count()) {
+      count_values(count);
       for (uint64_t i = 0; i < count; ++i) {
         read_item();
       }
@@ -56,6 +58,7 @@ class Decoder {
   template <class Action>
   void read_record(const Node& type, const Action& read_field) {
     require_kind(type.kind == Kind::Record);
+    count_values(type.children.size());
     for (const Node& field : type.children) {
       const Node& value = read_branch(field);
       if (value.kind != Kind::Null && !(field.field_id && read_field(*field.field_id, value))) {
@@ -65,10 +68,15 @@ class Decoder {
   }
 
  private:
+  // Nulls and records take no bytes, so without this a short file could run for hours.
+  static constexpr uint64_t values_per_byte = 64;
+
   static void require_kind(bool holds);
+  void count_values(uint64_t count);
   uint64_t read_block_count();
 
   std::string_view rest_;
+  uint64_t values_left_;
 };
 
 class Encoder {

@@ -25,9 +25,10 @@ void require_intact(bool holds) {
   }
 }
 
-void limit_size(size_t size) {
-  if (size > max_size) {
-    throw error(sqlstate::limit_exceeded, "a block of metadata has more than {} bytes", max_size);
+void limit_size(size_t size, size_t most = max_size) {
+  if (size > most) {
+    throw error(sqlstate::limit_exceeded,
+                "its metadata expands to more than 1 GB, or to more than 1,000 times its size");
   }
 }
 
@@ -44,13 +45,13 @@ struct Progress {
 
 // `fill` has all the input, so it leaves room unused only where the data ends.
 template <class Fill>
-std::string expand(size_t input_size, const Fill& fill) {
+std::string expand(size_t input_size, size_t most, const Fill& fill) {
   limit_size(input_size);
   std::string output;
   while (true) {
     const size_t used = output.size();
-    limit_size(used + 1);
-    output.resize(std::min(std::max({2 * used, 4 * input_size, size_t{4096}}), max_size));
+    limit_size(used + 1, most);
+    output.resize(std::min(std::max({2 * used, 4 * input_size, size_t{4096}}), most));
     const Progress progress = fill(std::span(output).subspan(used));
     if (progress.has_ended) {
       output.resize(output.size() - progress.room_left);
@@ -62,13 +63,13 @@ std::string expand(size_t input_size, const Fill& fill) {
 
 enum class Framing : int8_t { None = -MAX_WBITS, Gzip = MAX_WBITS + 16 };
 
-std::string inflate_all(std::string_view input, Framing framing) {
+std::string inflate_all(std::string_view input, Framing framing, size_t most) {
   z_stream stream{};
   require_memory(inflateInit2(&stream, static_cast<int>(framing)) == Z_OK);
   const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, inflateEnd);
   stream.next_in = reinterpret_cast<const Bytef*>(input.data());
   stream.avail_in = static_cast<uInt>(input.size());
-  return expand(input.size(), [&](std::span<char> room) {
+  return expand(input.size(), most, [&](std::span<char> room) {
     stream.next_out = reinterpret_cast<Bytef*>(room.data());
     stream.avail_out = static_cast<uInt>(room.size());
     const int status = inflate(&stream, Z_NO_FLUSH);
@@ -77,11 +78,11 @@ std::string inflate_all(std::string_view input, Framing framing) {
   });
 }
 
-std::string decompress_zstd(std::string_view input) {
+std::string decompress_zstd(std::string_view input, size_t most) {
   const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> stream(ZSTD_createDCtx(), ZSTD_freeDCtx);
   require_memory(stream != nullptr);
   ZSTD_inBuffer source{input.data(), input.size(), 0};
-  return expand(input.size(), [&](std::span<char> room) {
+  return expand(input.size(), most, [&](std::span<char> room) {
     ZSTD_outBuffer target{room.data(), room.size(), 0};
     size_t status = 0;
     // Each call stops at the end of a frame, and there may be several.
@@ -93,13 +94,13 @@ std::string decompress_zstd(std::string_view input) {
   });
 }
 
-std::string decompress_bzip2(std::string_view input) {
+std::string decompress_bzip2(std::string_view input, size_t most) {
   bz_stream stream{};
   require_memory(BZ2_bzDecompressInit(&stream, 0, 0) == BZ_OK);
   const std::unique_ptr<bz_stream, int (*)(bz_stream*)> end(&stream, BZ2_bzDecompressEnd);
   stream.next_in = const_cast<char*>(input.data());
   stream.avail_in = static_cast<unsigned>(input.size());
-  return expand(input.size(), [&](std::span<char> room) {
+  return expand(input.size(), most, [&](std::span<char> room) {
     stream.next_out = room.data();
     stream.avail_out = static_cast<unsigned>(room.size());
     const int status = BZ2_bzDecompress(&stream);
@@ -108,13 +109,13 @@ std::string decompress_bzip2(std::string_view input) {
   });
 }
 
-std::string decompress_xz(std::string_view input) {
+std::string decompress_xz(std::string_view input, size_t most) {
   lzma_stream stream{};
   require_memory(lzma_stream_decoder(&stream, max_size, 0) == LZMA_OK);
   const std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> end(&stream, lzma_end);
   stream.next_in = reinterpret_cast<const uint8_t*>(input.data());
   stream.avail_in = input.size();
-  return expand(input.size(), [&](std::span<char> room) {
+  return expand(input.size(), most, [&](std::span<char> room) {
     stream.next_out = reinterpret_cast<uint8_t*>(room.data());
     stream.avail_out = room.size();
     const lzma_ret status = lzma_code(&stream, LZMA_FINISH);
@@ -124,13 +125,13 @@ std::string decompress_xz(std::string_view input) {
 }
 
 // The block ends with the big-endian CRC-32 of what it holds.
-std::string decompress_snappy(std::string_view input) {
+std::string decompress_snappy(std::string_view input, size_t most) {
   require_intact(input.size() >= 4);
   const size_t body = input.size() - 4;
   size_t size = 0;
   require_intact(snappy::IsValidCompressedBuffer(input.data(), body) &&
                  snappy::GetUncompressedLength(input.data(), body, &size));
-  limit_size(size);
+  limit_size(size, most);
   std::string output(size, '\0');
   require_intact(snappy::RawUncompress(input.data(), body, output.data()));
   uint32_t checksum = 0;
@@ -143,30 +144,35 @@ std::string decompress_snappy(std::string_view input) {
 
 }  // namespace
 
-std::string decompress_block(std::string_view codec, std::string_view block) {
+size_t greatest_expansion(size_t file_size) {
+  return std::clamp(1000 * file_size, size_t{32} << 20U, max_size);
+}
+
+std::string decompress_block(std::string_view codec, std::string_view block, size_t most) {
   if (codec == "null") {
+    limit_size(block.size(), most);
     return std::string(block);
   }
   if (codec == "deflate") {
-    return inflate_all(block, Framing::None);
+    return inflate_all(block, Framing::None, most);
   }
   if (codec == "snappy") {
-    return decompress_snappy(block);
+    return decompress_snappy(block, most);
   }
   if (codec == "zstandard") {
-    return decompress_zstd(block);
+    return decompress_zstd(block, most);
   }
   if (codec == "bzip2") {
-    return decompress_bzip2(block);
+    return decompress_bzip2(block, most);
   }
   if (codec == "xz") {
-    return decompress_xz(block);
+    return decompress_xz(block, most);
   }
   throw error(sqlstate::bad_file_format, "the Avro codec {:?} is unknown", codec);
 }
 
 std::string decompress_gzip(std::string_view bytes) {
-  return inflate_all(bytes, Framing::Gzip);
+  return inflate_all(bytes, Framing::Gzip, greatest_expansion(bytes.size()));
 }
 
 std::string deflate_block(std::string_view block) {

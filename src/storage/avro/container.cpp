@@ -24,7 +24,8 @@ std::string random_marker() {
 
 }  // namespace
 
-ContainerReader::ContainerReader(std::string_view bytes) : file_(bytes) {
+ContainerReader::ContainerReader(std::string_view bytes)
+    : file_(bytes), room_(greatest_expansion(bytes.size())) {
   if (!bytes.starts_with(magic)) {
     throw error(sqlstate::bad_file_format, "it is not an Avro file");
   }
@@ -48,7 +49,8 @@ void ContainerReader::read_records(const std::function<void(Decoder&)>& read_rec
     const auto count = static_cast<uint64_t>(file_.read_long());
     const std::string_view stored = file_.read_bytes();
     require_intact(file_.read_fixed(marker_size) == marker_);
-    const std::string bytes = decompress_block(header_["avro.codec"], stored);
+    const std::string bytes = decompress_block(header_["avro.codec"], stored, room_);
+    room_ -= bytes.size();
     require_intact(count <= bytes.size());
     Decoder block(bytes);
     for (uint64_t i = 0; i < count; ++i) {

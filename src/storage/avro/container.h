@@ -31,6 +31,8 @@ class ContainerReader {
 
  private:
   Decoder file_;
+  // What the remaining blocks may expand to.
+  size_t room_;
   Header header_;
   Node schema_;
   std::string_view marker_;

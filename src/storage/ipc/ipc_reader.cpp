@@ -4,12 +4,15 @@
 #include <arrow/c/bridge.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
+#include <arrow/util/byte_size.h>
 
 #include <utility>
 
 #include "column/arrow_handle.h"
 #include "storage/arrow_bridge.h"
 #include "storage/arrow_validation.h"
+#include "storage/ipc/charged_pool.h"
 #include "storage/read_ahead.h"
 
 namespace trawl {
@@ -61,6 +64,24 @@ size_t layout_size(const ArrowLayout& layout) {
   return size;
 }
 
+// A list is read whole, and NULLs and runs take no room in the file however many they are.
+void limit_elements(const arrow::ArrayData& data) {
+  constexpr int64_t most_elements = int64_t{1} << 28;
+  const arrow::Type::type id = data.type->storage_id();
+  const bool is_list = arrow::is_list_like(id) || arrow::is_list_view(id);
+  for (const auto& child : data.child_data) {
+    if (is_list && child->length > most_elements &&
+        child->length / 8 > arrow::util::TotalBufferSize(*child)) {
+      throw error(sqlstate::limit_exceeded, "a batch of lists has more than {} values",
+                  most_elements);
+    }
+    limit_elements(*child);
+  }
+  if (data.dictionary) {
+    limit_elements(*data.dictionary);
+  }
+}
+
 // As against a bare stream.
 bool has_footer(const InputFile& input) {
   constexpr std::string_view magic = "ARROW1";
@@ -88,9 +109,9 @@ size_t IpcFile::memory_size() const {
   return sizeof(*this) + layout_size(layout) + (batches.capacity() * sizeof(BatchEntry));
 }
 
-IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input) {
+IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input, const AccountPtr& account) {
   IpcFile file{input->identity()};
-  IpcReader reader(file, input, {}, {});
+  IpcReader reader(file, input, {}, {}, account);
   naming_the_file(file.identity, [&] {
     ArrowHandle<ArrowSchema> exported;
     const auto schema = reader.indexed_ ? reader.indexed_->schema() : reader.stream_->schema();
@@ -105,7 +126,8 @@ IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input) {
       file.batches = read_batch_index(*input);
     } else {
       // Only the first column is decompressed.
-      IpcReader counter(file, input, std::vector<int>(std::min(schema->num_fields(), 1)), {});
+      IpcReader counter(file, input, std::vector<int>(std::min(schema->num_fields(), 1)), {},
+                        account);
       while (const auto batch = counter.read_record_batch(file.batches.size())) {
         throw_if_failed(batch->Validate(), damaged);
         file.batches.push_back({.row_count = static_cast<uint64_t>(batch->num_rows())});
@@ -136,6 +158,7 @@ Vector IpcBatch::read(size_t column, size_t first, size_t count) {
   return naming_the_file(file_.identity, [&] {
     Column& held = columns_[column];
     if (const std::scoped_lock lock(held.mutex); !held.imported) {
+      limit_elements(*held.array->data());
       validate_decoded(*held.array);
       const auto exported = std::make_shared<ArrowHandle<ArrowArray>>();
       throw_if_failed(arrow::ExportArray(*held.array, exported->get()), damaged);
@@ -146,10 +169,14 @@ Vector IpcBatch::read(size_t column, size_t first, size_t count) {
 }
 
 IpcReader::IpcReader(const IpcFile& file, std::shared_ptr<const InputFile> input,
-                     std::vector<int> columns, std::span<const size_t> batches)
-    : file_(file), input_(std::move(input)), columns_(std::move(columns)) {
+                     std::vector<int> columns, std::span<const size_t> batches, AccountPtr account)
+    : file_(file),
+      input_(std::move(input)),
+      columns_(std::move(columns)),
+      account_(std::move(account)) {
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
+  options.memory_pool = charged_pool();
   options.included_fields = columns_;
   options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
   naming_the_file(file.identity, [&] {
@@ -181,14 +208,16 @@ std::shared_ptr<IpcBatch> IpcReader::read(size_t number) {
 
 // Null beyond the end of a stream.
 std::shared_ptr<arrow::RecordBatch> IpcReader::read_record_batch(size_t number) {
-  if (indexed_) {
-    return value_or_throw(indexed_->ReadRecordBatch(static_cast<int>(number)), damaged);
-  }
-  for (; next_in_stream_ < number; ++next_in_stream_) {
-    value_or_throw(stream_->Next(), damaged);
+  const auto decode = [&] {
+    const ChargedAllocations charged(account_);
+    return value_or_throw(
+        indexed_ ? indexed_->ReadRecordBatch(static_cast<int>(number)) : stream_->Next(), damaged);
+  };
+  for (; stream_ && next_in_stream_ < number; ++next_in_stream_) {
+    decode();
   }
   ++next_in_stream_;
-  return value_or_throw(stream_->Next(), damaged);
+  return decode();
 }
 
 }  // namespace trawl

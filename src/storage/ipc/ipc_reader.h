@@ -35,7 +35,7 @@ struct IpcFile {
 };
 
 // Only a file's metadata is read, but all of a stream, which has no other way to count its rows.
-IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input);
+IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input, const AccountPtr& account);
 
 // Thread-safe. A column is validated when it is first read.
 class IpcBatch {
@@ -61,22 +61,24 @@ class IpcBatch {
 class IpcReader {
  public:
   // `columns` ascend, and there is at least one. `batches` are those that may be read. `file`
-  // outlives the reader and its batches.
+  // outlives the reader and its batches. A batch must fit into the account to be decompressed.
   IpcReader(const IpcFile& file, std::shared_ptr<const InputFile> input, std::vector<int> columns,
-            std::span<const size_t> batches);
+            std::span<const size_t> batches, AccountPtr account);
 
   // The numbers ascend from call to call. A stream has to decode the batches between them.
   std::shared_ptr<IpcBatch> read(size_t number);
   uint64_t bytes_read() const { return bytes_read_; }
 
  private:
-  friend IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input);
+  friend IpcFile inspect_ipc(const std::shared_ptr<const InputFile>& input,
+                             const AccountPtr& account);
 
   std::shared_ptr<arrow::RecordBatch> read_record_batch(size_t number);
 
   const IpcFile& file_;
   std::shared_ptr<const InputFile> input_;
   std::vector<int> columns_;
+  AccountPtr account_;
   uint64_t bytes_read_ = 0;
   // One of the two is set.
   std::shared_ptr<arrow::ipc::RecordBatchFileReader> indexed_;

@@ -132,7 +132,7 @@ class IpcScan final : public MorselScan {
     const std::vector<size_t> batches = queue_batches(number);
     if (!columns.empty() && !batches.empty()) {
       reader_.emplace(file, reopen_file(file.identity, context_),
-                      std::vector(columns.begin(), columns.end()), batches);
+                      std::vector(columns.begin(), columns.end()), batches, context_.memory);
     }
     return true;
   }
@@ -221,7 +221,7 @@ TableSourcePtr open_ipc(FileList files, FileCache* cache, const QueryContext& co
     const auto input = open_file(files.paths[i], context);
     const CachedFile cached = cache != nullptr ? cache->open(input->identity()) : CachedFile();
     set.files[i] = cached.find_or_make<IpcFile>(
-        0, [&] { return std::make_shared<IpcFile>(inspect_ipc(input)); });
+        0, [&] { return std::make_shared<IpcFile>(inspect_ipc(input, context.memory)); });
   });
   const auto columns_of = [&](size_t file) {
     std::vector<const Field*> fields;

@@ -108,6 +108,27 @@ bool inflate(Codec codec, ByteSpan input, Output output) {
   throw error(sqlstate::feature_not_supported, "its compression codec is not supported");
 }
 
+// No input of the codec expands more than this many times.
+size_t greatest_ratio(Codec codec) {
+  switch (codec) {
+    case Codec::Snappy:
+      return 32;
+    case Codec::Lz4Raw:
+    case Codec::Lz4Hadoop:
+    case Codec::Lzo:
+      return 256;
+    case Codec::Gzip:
+      return 1032;
+    case Codec::Zstd:
+      return size_t{1} << 19U;
+    case Codec::Brotli:
+    case Codec::None:
+    case Codec::Unsupported:
+      break;
+  }
+  return SIZE_MAX;
+}
+
 }  // namespace
 
 SharedBytes decompress(Codec codec, const SharedBytes& input, size_t size,
@@ -123,6 +144,8 @@ SharedBytes decompress(Codec codec, const SharedBytes& input, size_t size,
       return {*literal, input.owner};
     }
   }
+  expect(size / greatest_ratio(codec) <= input.bytes.size(),
+         "a page cannot be decompressed to the size that it states");
   Buffer output(size, account);
   expect(inflate(codec, input.bytes, {output.data(), size}), "a page cannot be decompressed");
   return share_bytes(std::move(output));

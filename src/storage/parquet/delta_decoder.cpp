@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+#include "storage/parquet/limits.h"
+
 namespace trawl::pq {
 namespace {
 
@@ -38,6 +40,7 @@ Array<T> decode_deltas(ByteReader& input, size_t most, const AccountPtr& account
              block_size % (miniblocks * 8) == 0,
          "a delta-encoded page has an impossible block size");
   expect(count <= most, "a delta-encoded page has more values than its header states");
+  limit_values(count, "a page");
 
   Array<T> values(count, account);
   if (count > 0) {

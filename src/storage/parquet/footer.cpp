@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "storage/arrow_bridge.h"
+#include "storage/parquet/thrift_limits.h"
 
 namespace trawl::pq {
 namespace {
@@ -95,7 +96,7 @@ Value decode_bound(const LeafFormat& format, const std::string& encoded) {
   if (format.type.physical() == PhysicalType::String) {
     return Value::string(format.type, encoded);
   }
-  Buffer stored(std::max(encoded.size(), format.stored_size));
+  Buffer stored(std::max(encoded.size(), sizeof(StringView)));
   if (format.stored == StoredType::Bytes) {
     new (stored.data()) StringView(encoded);
   } else if (encoded.size() == format.stored_size) {
@@ -171,7 +172,8 @@ Footer::Footer(const InputFile& file, std::optional<TimeUnit> int96_unit, Cached
 
 void Footer::parse(const InputFile& file, std::optional<TimeUnit> int96_unit) {
   const SharedBytes serialized = read_metadata_bytes(file);
-  metadata_ = parquet::FileMetaData::Make(serialized.bytes.data(), std::ssize(serialized.bytes));
+  metadata_ = parquet::FileMetaData::Make(serialized.bytes.data(), std::ssize(serialized.bytes),
+                                          thrift_limits(serialized.bytes.size()));
   if (metadata_->is_encryption_algorithm_set()) {
     refuse_encryption();
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "storage/parquet/limits.h"
 #include "storage/parquet/rle_decoder.h"
 #include "storage/scan/code_kernels.h"
 
@@ -31,6 +32,7 @@ bool repeats_throughout(RleDecoder decoder, uint32_t level, int64_t count) {
 
 void unpack(const EncodedLevels& encoded, uint32_t max_level, uint32_t count,
             Array<uint32_t>& levels) {
+  limit_values(count, "a page");
   const uint32_t width = std::bit_width(max_level);
   if (encoded.encoding == PageEncoding::BitPacked) {
     for (uint32_t slot = 0; slot < count; ++slot) {
@@ -60,6 +62,9 @@ void find_zero_bits(const EncodedLevels& encoded, uint32_t count, Array<Row>& sl
       for (; zeros != 0 && slot + std::countr_zero(zeros) < end; zeros &= zeros - 1) {
         slots.push_back(slot + std::countr_zero(zeros));
       }
+    }
+    if (run.packed == nullptr && run.repeated == 0) {
+      limit_values(slots.size() + (end - slot), "a page");
     }
     for (; run.repeated == 0 && slot < end; ++slot) {
       slots.push_back(slot);

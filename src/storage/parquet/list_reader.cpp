@@ -45,9 +45,7 @@ class ListReader final : public ColumnReader {
   // Adds the slots to the last row.
   void add_elements(Row begin, Row end) {
     const DefinitionLevels& levels = pages_.definitions();
-    if (element_count_ + (end - begin) > UINT32_MAX) {
-      throw error(sqlstate::limit_exceeded, "a batch of lists has more than 2^32 elements");
-    }
+    pages_.values().admit_elements(element_count_ + (end - begin));
     if (!levels.all_have_values() && levels.ranks()[end] - levels.ranks()[begin] < end - begin) {
       element_validity_.resize(element_count_, 1);
       for (Row slot = begin; slot < end; ++slot) {

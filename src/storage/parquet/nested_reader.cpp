@@ -82,9 +82,7 @@ class RepeatedLeafReader final : public NodeReader {
  private:
   void add_slots(Row begin, Row end, SlotLevels* levels) {
     const DefinitionLevels& definitions = pages_.definitions();
-    if (entry_count_ + (end - begin) > UINT32_MAX) {
-      throw error(sqlstate::limit_exceeded, "a batch of lists has more than 2^32 elements");
-    }
+    pages_.values().admit_elements(entry_count_ + (end - begin));
     if (levels != nullptr) {
       pages_.repetition().append_to(levels->repetition, begin, end);
       definitions.append_to(levels->definition, RowSet::range(begin, end - begin));

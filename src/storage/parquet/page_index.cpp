@@ -6,6 +6,7 @@
 #include <parquet/schema.h>
 
 #include "storage/parquet/footer.h"
+#include "storage/parquet/thrift_limits.h"
 #include "storage/scan/zone_filter.h"
 
 namespace trawl::pq {
@@ -26,8 +27,7 @@ auto read_index(const ReadContext& context, const IndexPlace& place, const Parse
   context.counters.bytes_read += bytes.size();
   decltype(parse(nullptr, 0, parquet::default_reader_properties())) index;
   try {
-    index = parse(bytes.data(), static_cast<uint32_t>(bytes.size()),
-                  parquet::default_reader_properties());
+    index = parse(bytes.data(), static_cast<uint32_t>(bytes.size()), thrift_limits(bytes.size()));
   } catch (const std::exception&) {
     index = nullptr;
   }

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "base/vectorize.h"
 #include "column/gather.h"
+#include "storage/parquet/limits.h"
 #include "storage/scan/code_kernels.h"
 
 namespace trawl::pq {
@@ -49,7 +50,15 @@ ValueCollector::ValueCollector(LeafFormat format, PageReader& pages, AccountPtr 
     : format_(std::move(format)),
       value_size_(value_size(format_.type.physical())),
       pages_(pages),
-      account_(std::move(account)) {}
+      account_(std::move(account)),
+      long_lists_(account_) {}
+
+void ValueCollector::charge_elements(size_t count) {
+  limit_values(count, "a batch of lists");
+  if (const size_t bytes = count * value_size_; bytes > long_lists_.bytes()) {
+    long_lists_.resize(bytes);
+  }
+}
 
 void ValueCollector::leave_page() {
   is_page_open_ = false;
@@ -164,6 +173,9 @@ std::byte* ValueCollector::extend_values(size_t count) {
 void ValueCollector::decode(PageDecoder& decoder, bool is_valid_text, const RowSet& positions,
                             std::byte* out, std::vector<Owner>& owners) const {
   if (format_.conversion != Conversion::None) {
+    expect(format_.stored != StoredType::FixedBytes ||
+               positions.size * format_.stored_size <= decoder.data().bytes.size(),
+           "a page has fewer values than its header states");
     Buffer stored(positions.size * format_.stored_size);
     decoder.read(positions, stored.data());
     convert_values(format_, stored.data(), positions.size, out);
@@ -186,6 +198,7 @@ void ValueCollector::decode(PageDecoder& decoder, bool is_valid_text, const RowS
 }
 
 Vector ValueCollector::finish(Array<uint8_t> validity) {
+  long_lists_.resize(0);
   const size_t count = (values_.size() / value_size_) + codes_.size();
   const bool has_nulls = validity.size() > count;
   const size_t size = has_nulls ? validity.size() : count;

@@ -19,7 +19,13 @@ class ValueCollector {
   void leave_page();
 
   // A hint that this many values will be appended before finish().
-  void expect_values(size_t count) { expected_ = count; }
+  void expect_values(size_t count) { expected_ = std::min(count, usual_elements); }
+  // Throws if lists with so many elements in all, until finish(), pass a limit.
+  void admit_elements(size_t count) {
+    if (count > usual_elements) [[unlikely]] {
+      charge_elements(count);
+    }
+  }
   // Adds values of the current page; see PageDecoder::read(). There may be none.
   void append(const RowSet& positions);
 
@@ -32,6 +38,10 @@ class ValueCollector {
   const std::shared_ptr<const Vector>& dictionary_with_null();
 
  private:
+  // Batches are cut to stay below it, and are not charged to the query.
+  static constexpr size_t usual_elements = size_t{1} << 22U;
+
+  void charge_elements(size_t count);
   void open_page();
   void load_dictionary();
   void append_codes(const RowSet& positions);
@@ -44,6 +54,7 @@ class ValueCollector {
   size_t value_size_;
   PageReader& pages_;
   AccountPtr account_;
+  MemoryCharge long_lists_;
 
   // All entries, and behind them one that stands for NULL.
   Vector entries_;
