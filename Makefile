@@ -3,11 +3,11 @@
 BUILD := build/dev
 JOBS ?= $(shell nproc)
 BENCHMARKS ?= tpch joins weblog
-FUZZERS ?= pages sql text_queries avro deletion_vectors
+FUZZERS ?= pages sql text_queries avro deletion_vectors segments plans
 BIN := .venv/bin
 CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*.c' '*.cpp')
 
-export PYTHONPATH := $(CURDIR)/$(BUILD)/python
+export PYTHONPATH := $(CURDIR)/$(BUILD)/python:$(CURDIR)
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
 .PHONY: build build-all demo test plans sanitize fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
@@ -44,11 +44,11 @@ sanitize:
 	  $(BIN)/python -m pytest --capture=sys -o pythonpath="build/sanitize/python ." \
 	  $(SANITIZED_TESTS:%=tests/python/test_%.py) $(ARGS)
 
-fuzz:  # the parsers; the corpora in build/fuzz grow from run to run
+fuzz: build  # the parsers; the corpora in build/fuzz grow from run to run
 	@scripts/setup.sh fuzz
 	@test -f build/fuzz/build.ninja || cmake -S fuzz -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-19
 	cmake --build build/fuzz -j $(JOBS)
-	python3 fuzz/seeds.py build/fuzz/corpora
+	$(BIN)/python fuzz/seeds.py build/fuzz/corpora
 	cd build/fuzz && for name in $(FUZZERS); do \
 	  ./fuzz_$$name -max_total_time=180 -timeout=20 -len_control=10 $(ARGS) corpora/$$name || exit; \
 	done

@@ -4,9 +4,11 @@ import uuid
 from pathlib import Path
 
 import pytest
+from postgres_lake import Lake
 from rest_server import JavaServer, Proxy
 
 import trawl
+from bench import postgres_server
 
 
 @pytest.fixture
@@ -90,3 +92,19 @@ def rest_schema(db, proxy):
     proxy.attach(db, ", view_endpoints_supported")
     db.execute(f"CREATE SCHEMA r.{name}; USE r.{name}")
     return name
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server that has the extension."""
+    if not postgres_server.has_extension():
+        pytest.skip("needs the extension, which make test builds")
+    with postgres_server.running(extension=True) as server:
+        yield server
+        assert "terminated by signal" not in (server.folder / "log").read_text()
+
+
+@pytest.fixture
+def pg(postgres):
+    with Lake(postgres) as lake:
+        yield lake

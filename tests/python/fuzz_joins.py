@@ -11,11 +11,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import groupby
 
-import postgres_server
 import psycopg
 from random_queries import TABLES, QueryWriter, random_table
 
 import trawl
+from bench import postgres_server
 
 QUERIES_PER_DATABASE = 100
 SETTINGS = {

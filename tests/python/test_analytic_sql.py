@@ -3,11 +3,11 @@
 import itertools
 import random
 
-import postgres_server
 import psycopg
 import pytest
 
 import trawl
+from bench import postgres_server
 from bench.answers import difference
 
 pytestmark = pytest.mark.skipif(

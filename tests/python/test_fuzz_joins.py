@@ -1,6 +1,7 @@
-import postgres_server
 import pytest
 from fuzz_joins import fuzz
+
+from bench import postgres_server
 
 
 @pytest.mark.skipif(not postgres_server.find_programs(), reason="needs a PostgreSQL server")

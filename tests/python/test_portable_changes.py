@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-import postgres_server
 import psycopg
 import pytest
 
 import trawl
+from bench import postgres_server
 
 FOLDER = Path(__file__).parents[1] / "slt" / "changes"
 PORTABLE = [

@@ -1,0 +1,14 @@
+// Running Custom Scan (Trawl).
+//
+// Two things that Trawl cannot do show only now: a numeric beyond 38 digits, and a time zone other
+// than the plan's. PostgreSQL then runs the original query over foreign scans instead. So that it
+// can still do so, a query that may overflow is read to its end before its first row is returned.
+
+#pragma once
+
+#include "postgres/server.h"
+
+#include <nodes/extensible.h>
+
+// A plan's private data is the packed remote query, and the original one.
+extern const CustomScanMethods custom_scan_methods;

@@ -1,0 +1,87 @@
+#include "postgres/translate/search.h"
+
+#include "postgres/search/functions.h"
+#include "postgres/translate/calls.h"
+
+// The left side of a text predicate.
+static Fragment translate_searched(Translator* translator, Node* node) {
+  if (!IsA(node, RowExpr)) {
+    return translate_expr(translator, node);
+  }
+  List* columns = ((RowExpr*)node)->args;
+  return make_fragment(RECORDOID, "(%s)", translate_list(translator, columns));
+}
+
+static Fragment translate_score(Translator* translator, List* arguments) {
+  if (arguments == NIL) {
+    return make_fragment(FLOAT8OID, "score()");
+  }
+  const Var* row = linitial(arguments);
+  if (!IsA(row, Var) || row->varattno != InvalidAttrNumber || row->varlevelsup != 0) {
+    return decline(translator, "score() of something other than a table of its query block");
+  }
+  return make_fragment(FLOAT8OID, "score(%s)", translator->scope->sources[row->varno].alias);
+}
+
+// Gives the column of the layer that has `predicates` in its WHERE.
+static Fragment add_to_layer(Translator* translator, Fragment output, List* predicates) {
+  RankingLayer* layer = NULL;
+  for_each(RankingLayer, known, translator->ranking_layers) {
+    if (equal(known->predicates, predicates)) {
+      layer = known;
+    }
+  }
+  if (layer == NULL) {
+    layer = palloc(sizeof(RankingLayer));
+    *layer = (RankingLayer){predicates, makeStringInfo()};
+    translator->ranking_layers = lappend(translator->ranking_layers, layer);
+  }
+  // Now, so that what they decline is known.
+  translate_list(translator, predicates);
+  const char* name = make_name(translator, "trawl ranking");
+  append_item(layer->outputs, ", ", psprintf("%s AS %s", output.sql, name));
+  return make_fragment(output.type, "%s.%s",
+                       translator->scope->sources[translator->scanned_table].alias, name);
+}
+
+Fragment translate_search_call(Translator* translator, Node* call) {
+  const SearchFunction* function = search_function_of(call);
+  List* arguments = arguments_of(call);
+  const bool is_scan = translator->scanned_table != 0;
+  switch (function->role) {
+    case ROLE_PREDICATE: {
+      const Fragment sides[] = {translate_searched(translator, linitial(arguments)),
+                                translate_expr(translator, lsecond(arguments))};
+      return (Fragment){fill_pattern(function->pattern, sides), BOOLOID};
+    }
+    case ROLE_SCORE:
+    case ROLE_SNIPPET:
+    case ROLE_FUSION:
+      if (is_scan) {
+        return decline(translator, "%s() needs its whole query block", function->name);
+      }
+      if (function->role == ROLE_SCORE) {
+        return translate_score(translator, arguments);
+      }
+      break;
+    case ROLE_BOUND_SCORE:
+    case ROLE_BOUND_SNIPPET: {
+      const int own = function->role == ROLE_BOUND_SNIPPET ? SNIPPET_ARGUMENTS : 0;
+      if (!is_scan || list_length(arguments) <= own) {
+        return decline(translator, "the function %s", function->name);
+      }
+      const Fragment* fragments = translate_all(translator, list_copy_head(arguments, own));
+      return add_to_layer(translator,
+                          (Fragment){fill_pattern(function->pattern, fragments), exprType(call)},
+                          list_copy_tail(arguments, own));
+    }
+    case ROLE_PUSHED_QUERY:
+      return decline(translator, "the function %s", function->name);
+    case ROLE_BUILDER:
+    case ROLE_WEIGHT:
+    case ROLE_DISTANCE:
+      break;
+  }
+  return (Fragment){fill_pattern(function->pattern, translate_all(translator, arguments)),
+                    exprType(call)};
+}

@@ -1,0 +1,13 @@
+// What is the same for all rows of a remote query: constants, and the *values* that PostgreSQL
+// computes each time that it starts one.
+
+#pragma once
+
+#include "postgres/translate/translator.h"
+
+// Whether PostgreSQL can compute it before the remote query starts.
+bool is_value(const Translator* translator, Node* node);
+
+Fragment translate_constant(Translator* translator, const Const* constant);
+// As a parameter. is_value() holds for it.
+Fragment translate_value(Translator* translator, Node* node);
