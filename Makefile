@@ -4,13 +4,17 @@ BUILD := build/dev
 JOBS ?= $(shell nproc)
 BENCHMARKS ?= tpch joins weblog
 FUZZERS ?= pages sql text_queries avro deletion_vectors segments plans
+CONCURRENT_TESTS ?= threads warehouse_concurrency index_lifecycle
+PG_CONFIG ?= pg_config
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 CXX_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.h' '*.c' '*.cpp')
 
 export PYTHONPATH := $(CURDIR)/$(BUILD)/python:$(CURDIR)
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
-.PHONY: build build-all demo test plans sanitize fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
+.PHONY: build build-all build-postgres postgres demo test plans sanitize sanitize-memory sanitize-threads
+.PHONY: fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
 .NOTPARALLEL:
 
 build: configure  # the shell in build/dev/bin, and the module in build/dev/python
@@ -19,10 +23,18 @@ build: configure  # the shell in build/dev/bin, and the module in build/dev/pyth
 build-all: configure  # the test programs too
 	cmake --build $(BUILD) -j $(JOBS)
 
+build-postgres: build  # the extension, for the server that PG_CONFIG describes
+	@scripts/setup.sh postgres
+	cmake -S postgres -B build/postgres -G Ninja -DPG_CONFIG="$$(command -v $(PG_CONFIG))"
+	cmake --build build/postgres -j $(JOBS)
+
+postgres: build-postgres
+	$(SUDO) cmake --install build/postgres
+
 demo: build
 	$(BIN)/python examples/debian_packages.py --folder build/demo $(ARGS)
 
-test: build-all
+test: build-all build-postgres
 	@scripts/setup.sh test
 	ctest --preset dev -j $(JOBS)
 	$(BIN)/python -m pytest $(ARGS)
@@ -31,18 +43,29 @@ plans: build  # records the plans of TPC-H and TPC-DS that the tests expect
 	@scripts/setup.sh test
 	TRAWL_RECORD_PLANS=1 $(BIN)/python -m pytest tests/python/test_plan_stability.py
 
-# Python is not built with ASan, so it is preloaded. PostgreSQL hangs under that, which rules out
-# the tests that start it.
-SANITIZED_TESTS ?= spilling vector_search vector_batches hybrid_search
-sanitize:
+# Python is not built with a sanitizer, so its library is preloaded, and C++'s for exceptions.
+sanitized_pytest = \
+  LD_PRELOAD="$$($(CXX) -print-file-name=$(2)) $$($(CXX) -print-file-name=libstdc++.so)" \
+  PYTHONPATH=$(CURDIR)/build/$(1)/python:$(CURDIR) PATH=$(CURDIR)/build/$(1)/bin:$$PATH \
+  $(BIN)/python -m pytest --capture=sys -o pythonpath="build/$(1)/python ."
+
+sanitize: sanitize-memory sanitize-threads
+
+sanitize-memory:
 	@scripts/setup.sh test
 	@test -f build/sanitize/build.ninja || cmake --preset sanitize
-	cmake --build build/sanitize -j $(JOBS) --target slt trawl_shell trawl_python
-	build/sanitize/tests/slt tests/slt
-	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	  ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(CURDIR)/build/sanitize/python \
-	  $(BIN)/python -m pytest --capture=sys -o pythonpath="build/sanitize/python ." \
-	  $(SANITIZED_TESTS:%=tests/python/test_%.py) $(ARGS)
+	cmake --build build/sanitize -j $(JOBS)
+	ctest --preset sanitize -j $(JOBS)
+	ASAN_OPTIONS=detect_leaks=0 $(call sanitized_pytest,sanitize,libasan.so) $(ARGS)
+
+sanitize-threads: export TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1
+sanitize-threads:
+	@scripts/setup.sh test
+	@test -f build/$@/build.ninja || cmake --preset $@
+	cmake --build build/$@ -j $(JOBS) --target base_test slt trawl_shell trawl_python
+	build/$@/tests/base_test
+	build/$@/tests/slt tests/slt --set threads=4
+	$(call sanitized_pytest,$@,libtsan.so) $(CONCURRENT_TESTS:%=tests/python/test_%.py) $(ARGS)
 
 fuzz: build  # the parsers; the corpora in build/fuzz grow from run to run
 	@scripts/setup.sh fuzz
@@ -64,11 +87,11 @@ fuzz-search: build  # random histories of indexed tables against a naive BM25
 	@scripts/setup.sh test
 	TRAWL_SEARCH_SEEDS=50 $(BIN)/python -m pytest tests/python/test_search_changes.py $(ARGS)
 
-bench: build
+bench: build $(if $(filter postgres,$(BENCHMARKS)),build-postgres)
 	@scripts/setup.sh bench
 	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name $(ARGS) || exit; done
 
-lint: build-all  # the build records which headers each file reads, which keys clang-tidy's cache
+lint: build-all build-postgres  # the build records which headers each file reads, which keys clang-tidy's cache
 	@scripts/setup.sh lint
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(BIN)/ruff format --check
@@ -76,6 +99,7 @@ lint: build-all  # the build records which headers each file reads, which keys c
 	$(BIN)/mypy
 	$(BIN)/python scripts/check_layers.py
 	$(BIN)/python scripts/clang_tidy.py $(BUILD) $(ARGS)
+	$(BIN)/python scripts/clang_tidy.py build/postgres postgres
 
 format:
 	@scripts/setup.sh lint

@@ -26,6 +26,11 @@ def find_programs() -> Path | None:
     return Path(found).parent if found else None
 
 
+def environment() -> dict[str, str]:
+    # PostgreSQL's programs hang under a sanitizer that was preloaded for Python.
+    return {**os.environ, "LD_PRELOAD": "", "AWS_EC2_METADATA_DISABLED": "true"}
+
+
 def has_extension() -> bool:
     return (EXTENSION_BUILD / "trawl.so").exists()
 
@@ -91,8 +96,6 @@ def running(
         programs = _install_with_extension(folder / "root") if extension else find_programs()
         if programs is None:
             raise FileNotFoundError("PostgreSQL is not installed")
-        # The server hangs under a sanitizer that was preloaded for Python.
-        environment = {**os.environ, "LD_PRELOAD": "", "AWS_EC2_METADATA_DISABLED": "true"}
 
         def run(program: str, *arguments: str) -> None:
             command = [str(programs / program), "-D", f"{folder}/data", *arguments]
@@ -100,7 +103,7 @@ def running(
                 command,
                 user=owner,
                 cwd=folder,
-                env=environment,
+                env=environment(),
                 check=True,
                 stdout=subprocess.DEVNULL,
             )

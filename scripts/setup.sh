@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what one kind of work needs, on top of the kinds before it: build, test, bench or lint.
-# Fuzzing needs the build's Debian packages and clang. Does nothing, quickly, when all is there.
+# The kinds fuzz and postgres add Debian packages to the build's. Does nothing, quickly, when all is
+# there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +11,7 @@ build_packages=(
   libmd-dev libxxhash-dev libzstd-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
   libbz2-dev liblzma-dev libroaring-dev libstemmer-dev nlohmann-json3-dev libsqlite3-dev libcurl4-openssl-dev
 )
+postgres_packages=(postgresql postgresql-server-dev-15)
 test_packages=(default-jdk-headless maven postgresql) # Java is for Spark and the REST server
 fuzz_packages=(clang-19 libclang-rt-19-dev) # Debian 12's default clang lacks std::source_location
 
@@ -94,8 +96,11 @@ case ${1:-} in
   fuzz)
     install_debian_packages "${build_packages[@]}" "${fuzz_packages[@]}"
     ;;
+  postgres)
+    install_debian_packages "${build_packages[@]}" "${postgres_packages[@]}"
+    ;;
   *)
-    echo "usage: $0 build|test|bench|lint|fuzz" >&2
+    echo "usage: $0 build|test|bench|lint|fuzz|postgres" >&2
     exit 2
     ;;
 esac

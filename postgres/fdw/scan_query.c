@@ -4,6 +4,7 @@
 #include "postgres/search/functions.h"
 #include "postgres/translate/collation.h"
 #include "postgres/translate/from.h"
+#include "postgres/translate/query.h"
 
 static Translator* scan_translator(Query* query, Index table) {
   Scope* scope = palloc(sizeof(Scope));
@@ -36,7 +37,7 @@ Shipping classify_for_scan(Query* query, Index table, Node* expression) {
 }
 
 static const char* sort_key_sql(Translator* translator, const SortKey* key) {
-  const char* value = translate_expr(translator, (Node*)key->value).sql;
+  const char* value = key_expression(translator, key->value);
   return psprintf(
       "%s %s", value,
       sort_direction(translator, (Node*)key->value, key->sort_operator, key->nulls_first));

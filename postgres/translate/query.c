@@ -14,15 +14,14 @@ void require_equal_keys(Translator* translator, List* keys, List* targets) {
   }
 }
 
-// A bare number would be a position.
-static const char* key_expression(Translator* translator, const TargetEntry* key) {
-  const char* sql = translate_expr(translator, (Node*)key->expr).sql;
+const char* key_expression(Translator* translator, Expr* key) {
+  const char* sql = translate_expr(translator, (Node*)key).sql;
   return isdigit((unsigned char)*sql) ? psprintf("CAST(%s AS INTEGER)", sql) : sql;
 }
 
 // `listed` is the number of targets that are in the select list.
 static const char* key_sql(Translator* translator, const TargetEntry* key, int listed) {
-  return key->resno <= listed ? psprintf("%d", key->resno) : key_expression(translator, key);
+  return key->resno <= listed ? psprintf("%d", key->resno) : key_expression(translator, key->expr);
 }
 
 static const char* sort_keys(Translator* translator, List* keys, List* targets, int listed) {
@@ -68,7 +67,7 @@ static const char* grouping_sets(Translator* translator, List* sets, List* targe
       if (!contain_var_clause((Node*)key->expr)) {
         decline(translator, "a constant in a grouping set");
       }
-      append_item(content, ", ", key_expression(translator, key));
+      append_item(content, ", ", key_expression(translator, key->expr));
     }
     append_item(list, ", ", psprintf("%s(%s)", keywords[set->kind], content->data));
   }

@@ -25,6 +25,8 @@ Fragment* columns_under(const char* alias, Block block);
 // All of a query that refers to nothing outside it. Gives the reason to decline it, or NULL.
 const char* translate_query(Query* query, RemoteQuery* out);
 
+// A key of ORDER BY or GROUP BY, where a bare number would be a position.
+const char* key_expression(Translator* translator, Expr* key);
 // `keys` are SortGroupClause. The first gives nothing, or " ORDER BY ..".
 const char* order_clause(Translator* translator, List* keys, List* targets);
 void require_equal_keys(Translator* translator, List* keys, List* targets);

@@ -93,7 +93,7 @@ t.id, c FROM heap.t JOIN (SELECT id, count(*) AS c FROM o GROUP BY 1) x USING (i
 @pytest.fixture(scope="module")
 def sample(postgres):
     with Lake(postgres) as lake:
-        lake.make(SETUP)
+        lake.make_from_files(SETUP)
         yield lake
 
 
