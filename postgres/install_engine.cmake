@@ -3,6 +3,13 @@
 
 file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${engine} RESOLVED_DEPENDENCIES_VAR libraries
      POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/([^/]*-linux-gnu/)?[^/]*$")
+# Arrow loads its S3 client from its own folder, at the first use.
+foreach(library ${libraries})
+  string(REPLACE "/libarrow." "/libarrow_s3." client ${library})
+  if(NOT client STREQUAL library AND EXISTS ${client})
+    list(APPEND libraries ${client})
+  endif()
+endforeach()
 
 # A running server keeps the files that it has mapped.
 file(REMOVE_RECURSE $ENV{DESTDIR}${folder})

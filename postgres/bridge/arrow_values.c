@@ -350,7 +350,24 @@ NullableDatum read_value(ValueReader* reader, const ArrowArray* array, int64 row
                                            reader->input_parameter, reader->typmod)};
 }
 
+// Plans are drawn with the characters from U+2500 on, which most encodings lack.
+DECODER(decode_text_without_lines) {
+  int size = 0;
+  const char* utf8 = bytes_at(array, slot, &size);
+  StringInfo plain = makeStringInfo();
+  for (int i = 0; i < size; ++i) {
+    const bool is_line = i + 2 < size && memcmp(utf8 + i, "\xE2\x94", 2) == 0;
+    appendStringInfoChar(plain, !is_line ? utf8[i] : utf8[i + 2] == '\x80' ? '-' : '|');
+    i += is_line ? 2 : 0;
+  }
+  return CStringGetTextDatum(pg_any_to_server(plain->data, plain->len, PG_UTF8));
+}
+
 char* read_as_text(const ArrowSchema* schema, const ArrowArray* array, int64 row) {
-  const NullableDatum value = read_value(make_value_reader(schema, TEXTOID, -1), array, row);
+  ValueReader* reader = make_value_reader(schema, TEXTOID, -1);
+  if (reader->decode == decode_text && GetDatabaseEncoding() != PG_UTF8) {
+    reader->decode = decode_text_without_lines;
+  }
+  const NullableDatum value = read_value(reader, array, row);
   return value.isnull ? NULL : TextDatumGetCString(value.value);
 }

@@ -1,5 +1,7 @@
 #include "postgres/fdw/scan_query.h"
 
+#include <optimizer/clauses.h>
+
 #include "postgres/options.h"
 #include "postgres/search/functions.h"
 #include "postgres/translate/collation.h"
@@ -17,6 +19,10 @@ static Translator* scan_translator(Query* query, Index table) {
 }
 
 Shipping classify_for_scan(Query* query, Index table, Node* expression) {
+  // The planner offers the query's sort keys, also those that are computed after the scan.
+  if (contain_agg_clause(expression) || contain_window_function(expression)) {
+    return SHIPPED_NEVER;
+  }
   Translator* translator = scan_translator(query, table);
   translate_expr(translator, expression);
   if (translator->objection != NULL || translator->remote.may_overflow) {

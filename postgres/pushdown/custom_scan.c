@@ -8,6 +8,7 @@
 #include <parser/parse_relation.h>
 
 #include "postgres/pushdown/execution.h"
+#include "postgres/pushdown/planner.h"
 #include "postgres/search/functions.h"
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
@@ -125,6 +126,10 @@ static Plan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, Lis
   scan->scan.plan.qual = extract_actual_clauses(clauses, false);
   scan->custom_exprs = list_copy_tail(((FuncExpr*)function->funcexpr)->args, 1);
   scan->custom_private = list_make2(pack_remote_query(&pushed->remote), pushed->original);
+  if (reason_for_declining() != NULL) {
+    scan->custom_private =
+        lappend(scan->custom_private, makeString(pstrdup(reason_for_declining())));
+  }
   for (int i = 0; i < function->funccolcount; ++i) {
     const AttrNumber number = (AttrNumber)(i + 1);
     Var* column = makeVar((int)rel->relid, number, list_nth_oid(function->funccoltypes, i),

@@ -137,6 +137,10 @@ static void stop(CustomScanState* node) {
 
 static void explain(CustomScanState* node, List* ancestors, struct ExplainState* output) {
   const State* state = (State*)node;
+  List* items = plan_of(state)->custom_private;
+  if (list_length(items) > 2) {
+    ExplainPropertyText("Outer Query Not Pushed Down", strVal(lthird(items)), output);
+  }
   explain_remote_scan(state->scan, output);
   if (state->has_fallen_back) {
     ExplainPropertyText("Run By PostgreSQL Instead",

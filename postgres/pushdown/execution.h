@@ -10,5 +10,6 @@
 
 #include <nodes/extensible.h>
 
-// A plan's private data is the packed remote query, and the original one.
+// A plan's private data is the packed remote query, the original one, and for a part of a statement
+// the reason why the rest was declined.
 extern const CustomScanMethods custom_scan_methods;

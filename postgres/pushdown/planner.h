@@ -10,7 +10,7 @@
 
 void install_planner_hook(void);
 
-// Why the statement that is being planned was not pushed down whole.
+// Why the statement that is being planned was not pushed down whole. NULL if it was.
 const char* reason_for_declining(void);
 
 PlannedStmt* plan_without_pushdown(Query* query, const char* text, ParamListInfo parameters);

@@ -58,7 +58,8 @@ QueryForm bind_searched_column(ExprBinder& binder, const syntax::Expr& written,
   const bool has_weight = power != nullptr && power->symbol == "^" && power->operands.size() == 2;
   const syntax::Expr& text = has_weight ? *power->operands[0] : written;
   texts.push_back(binder.bind(text));
-  const auto* name = text.as<syntax::ColumnName>();
+  const auto* cast = text.as<syntax::Cast>();
+  const auto* name = (cast != nullptr ? *cast->operand : text).as<syntax::ColumnName>();
   QueryForm column{QueryForm::Kind::Column, name != nullptr ? name->parts.back() : "",
                    has_weight ? bind_weight(binder, *power->operands[1]) : 1};
   if (std::string options = options_of(binder, texts.back()); !options.empty()) {

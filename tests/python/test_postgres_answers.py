@@ -57,10 +57,12 @@ array_agg(s ORDER BY id DESC), string_agg(DISTINCT s, ','), array_agg(DISTINCT k
 k, b, grouping(k, b), count(*) FROM t GROUP BY ROLLUP (k, b) HAVING count(*) < 5
 5, k + 1 FROM t GROUP BY 1, 2 ORDER BY max(id) DESC
 1 FROM t WHERE id > 9 HAVING true
+min(id), max(id) + 1 FROM t ORDER BY 1, 2
 DISTINCT ON (k) id FROM t ORDER BY k NULLS FIRST, id DESC
 DISTINCT k FROM t ORDER BY 1 DESC OFFSET 1 LIMIT 5
 k FROM t ORDER BY k FETCH FIRST 1 ROW WITH TIES
 FROM t
+rank() OVER (ORDER BY id DESC) FROM t ORDER BY 1
 id, rank() OVER (ORDER BY k), ntile(2) OVER w, lag(n) OVER w, sum(n) OVER w FROM t WINDOW w AS (ORDER BY id)
 id, count(*) OVER (PARTITION BY b ORDER BY id RANGE BETWEEN 1 PRECEDING AND 2 FOLLOWING EXCLUDE TIES) FROM t
 * FROM t FULL JOIN o USING (id, k)

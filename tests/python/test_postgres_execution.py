@@ -112,9 +112,11 @@ def test_a_limit_can_be_a_parameter(session):
 
 
 def test_a_stable_function_is_computed_at_each_execution_and_filters_in_trawl(session):
-    session.execute("PREPARE p AS SELECT max(id) FROM t WHERE id < current_setting('my.end')::int")
+    session.execute(
+        "PREPARE p AS SELECT max(id) FROM t WHERE id < current_setting('my.bound')::int"
+    )
     for end in (4, 9):
-        session.execute(f"SET my.end = {end}")
+        session.execute(f"SET my.bound = {end}")
         assert rows(session, "EXECUTE p") == [(end - 1,)]
     assert "Rows Removed" not in str(rows(session, "EXPLAIN ANALYZE EXECUTE p"))
 
@@ -202,7 +204,9 @@ def test_a_signal_stops_the_engine(sample, signal, sqlstate):
 def test_an_error_is_an_ordinary_one(sample, sql, sqlstate):
     assert sample.is_pushed_whole(sql)
     assert sample.check(sql) == sqlstate
-    sample.execute(f"DO $$ BEGIN PERFORM {sql[7:]}; EXCEPTION WHEN SQLSTATE '{sqlstate}' THEN END $$")
+    sample.execute(
+        f"DO $$ BEGIN PERFORM {sql[7:]}; EXCEPTION WHEN SQLSTATE '{sqlstate}' THEN END $$"
+    )
 
 
 def test_a_damaged_or_missing_file_is_named(pg):
@@ -227,20 +231,22 @@ def test_the_memory_limit_holds(sample):
         assert rows(connection, sql) == rows(connection, sql.replace(" t ", " heap.t "))
 
 
-def test_the_threads_follow_the_setting_and_the_postmaster_has_none(sample):
+def test_the_threads_follow_the_setting_and_the_postmaster_has_none(pg):
     def threads_of(process):
         status = f"SELECT pg_read_file('/proc/{process}/status')"
-        return int(sample.rows(status)[0][0].partition("Threads:")[2].split()[0])
+        return int(pg.rows(status)[0][0].partition("Threads:")[2].split()[0])
 
+    pg.db.execute("CREATE VIEW t AS SELECT i AS id, i AS k FROM range(1000000) g(i)")
+    pg.execute('IMPORT FOREIGN SCHEMA "default" FROM SERVER lake INTO public')
     counts = []
     for threads in (1, 4):
-        with sample.connect() as connection:
+        with pg.connect() as connection:
             connection.execute(f"SET trawl.threads = {threads}; SET statement_timeout = 500")
             with pytest.raises(psycopg.errors.QueryCanceled):
-                connection.execute(ENDLESS)
+                connection.execute("SELECT count(*) FROM t a, t b WHERE a.id + b.id < a.k")
             counts.append(threads_of(connection.info.backend_pid))
     assert counts[0] < counts[1] <= counts[0] + 4
-    assert threads_of((sample.server.folder / "data/postmaster.pid").read_text().split()[0]) == 1
+    assert threads_of((pg.server.folder / "data/postmaster.pid").read_text().split()[0]) == 1
 
 
 def test_many_clients_at_once(pg):

@@ -163,7 +163,7 @@ def test_a_ranked_search_uses_the_index(session):
 def test_a_vector_search_uses_its_index(pg):
     pg.db.execute("""
         CREATE TABLE points AS SELECT i AS id, [i, i % 7]::real[2] AS v FROM generate_series(1, 5000) g(i);
-        CREATE INDEX nearby ON points USING vector (v)
+        CREATE INDEX nearby ON points USING vector (v) WITH (metric = 'l2')
     """)
     pg.execute('IMPORT FOREIGN SCHEMA "default" FROM SERVER lake INTO public')
     sql = "SELECT id FROM points ORDER BY v <-> ARRAY[70, 0] LIMIT 1"
@@ -174,7 +174,9 @@ def test_a_vector_search_uses_its_index(pg):
 
 
 def test_fusion_works_in_a_pushed_block_and_says_so_elsewhere(sample):
-    sql = "SELECT id FROM docs ORDER BY rrf(body @@@ 'kafka', v <=> ARRAY[1, 2, 3]) DESC, id LIMIT 5"
+    sql = (
+        "SELECT id FROM docs ORDER BY rrf(body @@@ 'kafka', v <=> ARRAY[1, 2, 3]) DESC, id LIMIT 5"
+    )
     expected = sample.db.execute(sql).fetchall()
     assert sample.rows(sql) == expected
     joined = f"SELECT id FROM ({sql}) hits JOIN heap.docs USING (id)"
@@ -195,7 +197,7 @@ def test_the_operators_work_on_postgresqls_own_values(sample):
     [
         ("score() FROM docs", "no text predicate"),
         ("score() FROM heap.docs WHERE body @@@ 'kafka'", "on a Trawl table"),
-        ("id FROM docs WHERE body @@@ parse('(kafka')", "parenthes"),
+        ("id FROM docs WHERE body @@@ parse('(kafka')", r"a \( has no \)"),
         ("v <-> ARRAY[1, 2] FROM docs", "dimension"),
     ],
 )

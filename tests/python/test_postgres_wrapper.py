@@ -90,7 +90,7 @@ def test_an_import_takes_tables_and_views_with_any_names(pg):
         CREATE VIEW "My Schema".v AS SELECT "É" + 1 AS three FROM "My Schema"."It's"
     """)
     pg.execute('IMPORT FOREIGN SCHEMA "My Schema" EXCEPT (skipped) FROM SERVER lake INTO public')
-    assert pg.rows('''SELECT "A ""b"" c", "select", three FROM "It's", v''') == [(1, "x", 3)]
+    assert pg.rows("""SELECT "A ""b"" c", "select", three FROM "It's", v""") == [(1, "x", 3)]
     assert pg.outcome("TABLE skipped", "pushed") == "42P01"
 
 
@@ -115,7 +115,11 @@ MOMENT = datetime.datetime(2020, 1, 2, 3, 4, 5, 6)
         (pa.decimal128(38, 10), Decimal("-1234567890123456789012345678.0123456789"), "numeric"),
         (pa.time64("us"), MOMENT.time(), "time without time zone"),
         (pa.timestamp("ns"), MOMENT, "timestamp without time zone"),
-        (pa.timestamp("us", "UTC"), MOMENT.replace(tzinfo=datetime.UTC), "timestamp with time zone"),
+        (
+            pa.timestamp("us", "UTC"),
+            MOMENT.replace(tzinfo=datetime.UTC),
+            "timestamp with time zone",
+        ),
         (pa.binary(), b"\0\xff", "bytea"),
         (pa.list_(pa.string()), ['a,"b"', None], "text[]"),
         (pa.list_(pa.int64()), [], "bigint[]"),

@@ -219,3 +219,12 @@ def test_a_snippet_needs_a_search_and_some_room(db):
 def test_a_wrong_type_is_reported_for_the_function_that_was_called(db, call):
     error = error_of(db, f"SELECT {call} FROM docs WHERE body @@@ 'ka'")
     assert call.split("(")[0] in str(error)
+
+
+def test_a_column_keeps_its_name_under_a_cast(db):
+    sql = """SELECT (CAST(title AS TEXT), body) @@@ parse(?)
+             FROM (VALUES ('a', 'b')) AS docs(title, body)"""
+    assert [db.execute(sql, [query]).fetchone()[0] for query in ("title:a", "title:b")] == [
+        True,
+        False,
+    ]
