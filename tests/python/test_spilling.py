@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 import pytest
 from outcomes import error_of, rows
 
@@ -76,6 +77,34 @@ def test_joins(small, oracle, query, build_side):
     assert_spills_and_agrees(small, oracle, query, meaning)
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("build_side", ["left", "right"])
+@pytest.mark.parametrize(
+    "condition", ["a.k = b.k", "a.k + 1 = b.k", "a.k::DOUBLE = b.k AND a.small > 5 AND b.heavy = 0"]
+)
+def test_a_join_reads_its_inputs_once(small, oracle, condition, build_side, threads):
+    small.execute(f"SET force_build_side = '{build_side}'; SET threads = {threads}")
+    for name in "ab":
+        table = oracle.sql(f"FROM {name}").to_arrow_table()
+        stream = pa.RecordBatchReader.from_batches(table.schema, table.to_batches(10_000))
+        small.register(f"{name}_stream", stream)
+    query = (
+        "SELECT count(*), sum(length(a.s) - length(b.s)) FROM {} a LEFT JOIN {} b ON " + condition
+    )
+    expected = oracle.execute(query.format("a", "b")).fetchall()
+    assert rows(small, query.format("a_stream", "b_stream")) == expected
+
+
+@pytest.mark.parametrize("build_side", ["left", "right"])
+def test_a_key_that_can_fail_keeps_its_guards(small, oracle, build_side):
+    small.execute(f"SET force_build_side = '{build_side}'")
+    join = f"{PAIRS} FULL JOIN b ON "
+    query = join + "a.small <> 0 AND b.small <> 1 AND a.id + 9 % a.small = b.id + 9 % (b.small - 1)"
+    meaning = join + "a.id + 9 % nullif(a.small, 0) = b.id + 9 % nullif(b.small - 1, 0)"
+    assert_spills_and_agrees(small, oracle, query, meaning)
+    assert error_of(small, join + "a.id + 9 % a.small = b.id").sqlstate == "22012"
+
+
 def test_not_in_over_rows_with_nulls(small, oracle):
     query = f"{LEFT} (k, small) NOT IN (SELECT k, small FROM b WHERE k > 0 OR small < 9)"
     meaning = f"""{LEFT} small >= 9 AND k IS NOT NULL
@@ -120,9 +149,11 @@ def assert_same_table(db, oracle, query, meaning=None):
 WINDOW_CALLS = {
     "ranking": """rank() OVER ties, dense_rank() OVER ties, percent_rank() OVER ties,
         cume_dist() OVER ties, row_number() OVER total, ntile(7) OVER total""",
-    "one huge set of peers": """rank() OVER ({by} ORDER BY heavy), sum(k) OVER ({by} ORDER BY heavy),
+    "one huge set of peers": """rank() OVER ({by} ORDER BY heavy),
+        sum(k) OVER ({by} ORDER BY heavy),
         count(*) OVER ({by} ORDER BY heavy RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)""",
-    "totals": "count(*) OVER ({by}), sum(k) FILTER (WHERE small > 5) OVER ({by}), max(s) OVER ({by})",
+    "totals": """count(*) OVER ({by}), sum(k) FILTER (WHERE small > 5) OVER ({by}),
+        max(s) OVER ({by})""",
     "rows": """sum(k) OVER total, min(s) OVER (total ROWS BETWEEN 30000 PRECEDING AND 9 FOLLOWING),
         count(k) OVER (total ROWS BETWEEN 2 FOLLOWING AND UNBOUNDED FOLLOWING)""",
     "range": """sum(id) OVER ({by} ORDER BY k DESC NULLS FIRST

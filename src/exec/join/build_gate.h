@@ -1,29 +1,25 @@
-// Ends a join's build side early, if it turns out too large for memory.
+// Tells when a join's build side has turned out too large for memory.
 
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include "exec/spill/spill_space.h"
-#include "exec/stream.h"
 
 namespace trawl::join {
 
+// Thread-safe.
 class BuildGate {
  public:
-  explicit BuildGate(SpillSpacePtr space) : space_(std::move(space)) {}
+  // `space` outlives it.
+  explicit BuildGate(const SpillSpace& space) : space_(space) {}
 
-  // The gate outlives the stream.
-  void install(Stream& stream);
-  // If so, the stream has not given all its rows.
+  // Counts rows that are about to be held, and closes for good if they are too many.
+  void weigh(const Batch& rows);
   bool is_closed() const { return is_closed_; }
 
  private:
-  class Source;
-  class Scale;
-
-  SpillSpacePtr space_;
+  const SpillSpace& space_;
   std::atomic<size_t> weight_ = 0;
   std::atomic<size_t> rows_ = 0;
   std::atomic<bool> is_closed_ = false;

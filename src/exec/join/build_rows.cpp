@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "column/vector_builder.h"
 #include "exec/concatenate.h"
+#include "exec/join/build_gate.h"
 
 namespace trawl::join {
 namespace {
@@ -20,12 +21,12 @@ struct Piece {
 };
 
 // One thread's batches. Strings are copied, since a few of them can keep whole pages alive.
-class PieceSink final : public Sink {
+class Pieces {
  public:
-  explicit PieceSink(const AccountPtr& account)
+  explicit Pieces(const AccountPtr& account)
       : strings_(std::make_shared<Arena>(account)), charge_(account) {}
 
-  void consume(Batch batch, MorselPosition position) override {
+  void add(Batch batch, MorselPosition position) {
     for (Vector& column : batch.columns) {
       const PhysicalType physical = column.type().physical();
       column = physical == PhysicalType::String ? own_strings(column.flatten()) : column.flatten();
@@ -57,15 +58,51 @@ class PieceSink final : public Sink {
   MemoryCharge charge_;
 };
 
-// The batches of `stream` in order. They are no longer charged, since joining them frees them one
-// by one and charges the result. Their strings are in `arenas`.
-std::vector<Batch> read_batches(Stream stream, Lowering& lowering, std::vector<Owner>& arenas) {
-  const auto sinks = lowering.drain(
-      std::move(stream), [&] { return std::make_unique<PieceSink>(lowering.context().memory); });
+// Holds a thread's rows until the gate closes, and then passes them all to the overflow.
+class BuildSink final : public Sink {
+ public:
+  BuildSink(BuildGate& gate, Collection& overflowing, const AccountPtr& account)
+      : gate_(gate), overflowing_(overflowing), held_(std::in_place, account) {}
+
+  void consume(Batch batch, MorselPosition position) override {
+    gate_.weigh(batch);
+    if (gate_.is_closed()) {
+      overflowed()->consume(std::move(batch), position);
+    } else {
+      held_->add(std::move(batch), position);
+    }
+  }
+
+  // While the gate is open.
+  Pieces& held() { return *held_; }
+
+  std::unique_ptr<Collection::Part>& overflowed() {
+    if (held_) {
+      overflowed_ = std::make_unique<Collection::Part>(overflowing_);
+      for (Piece& piece : held_->pieces()) {
+        overflowed_->consume(std::move(piece.batch), piece.position);
+      }
+      held_.reset();
+    }
+    return overflowed_;
+  }
+
+ private:
+  BuildGate& gate_;
+  Collection& overflowing_;
+  std::optional<Pieces> held_;
+  std::unique_ptr<Collection::Part> overflowed_;
+};
+
+using BuildSinks = std::vector<std::unique_ptr<BuildSink>>;
+
+// The sinks' batches in order. They are no longer charged, since joining them frees them one by one
+// and charges the result. Their strings are in `arenas`.
+std::vector<Batch> release_batches(BuildSinks sinks, std::vector<Owner>& arenas) {
   std::vector<Piece> pieces;
   for (const auto& sink : sinks) {
-    std::ranges::move(sink->pieces(), std::back_inserter(pieces));
-    arenas.push_back(sink->strings());
+    std::ranges::move(sink->held().pieces(), std::back_inserter(pieces));
+    arenas.push_back(sink->held().strings());
   }
   std::ranges::stable_sort(pieces, {}, &Piece::position);
   std::vector<Batch> batches;
@@ -78,9 +115,29 @@ std::vector<Batch> read_batches(Stream stream, Lowering& lowering, std::vector<O
 
 }  // namespace
 
-BuildRows::BuildRows(Stream stream, std::span<const Type> types, Lowering& lowering) {
-  const auto arenas = std::make_shared<std::vector<Owner>>();
-  std::vector<Batch> batches = read_batches(std::move(stream), lowering, *arenas);
+std::optional<BuildRows> BuildRows::read(Stream stream, std::span<const Type> types,
+                                         const Overflow& overflow, Lowering& lowering) {
+  const QueryContext& context = lowering.context();
+  BuildGate gate(*lowering.spill_space());
+  Collection overflowing(overflow, Overflowing::Always, *lowering.spill_space(), context);
+  BuildSinks sinks = lowering.drain(std::move(stream), [&] {
+    return std::make_unique<BuildSink>(gate, overflowing, context.memory);
+  });
+  if (gate.is_closed()) {
+    std::vector<std::unique_ptr<Collection::Part>> parts;
+    for (const std::unique_ptr<BuildSink>& sink : sinks) {
+      parts.push_back(std::move(sink->overflowed()));
+    }
+    overflowing.finish(std::move(parts));
+    return std::nullopt;
+  }
+  std::vector<Owner> arenas;
+  std::vector<Batch> batches = release_batches(std::exchange(sinks, {}), arenas);
+  return BuildRows(std::move(batches), std::move(arenas), types, context);
+}
+
+BuildRows::BuildRows(std::vector<Batch> batches, std::vector<Owner> arenas,
+                     std::span<const Type> types, const QueryContext& context) {
   for (const Batch& batch : batches) {
     size_ += batch.size;
   }
@@ -94,9 +151,10 @@ BuildRows::BuildRows(Stream stream, std::span<const Type> types, Lowering& lower
     }
     return;
   }
-  for (Vector& column : concatenate(std::move(batches), lowering.context()).columns) {
+  const auto strings = std::make_shared<std::vector<Owner>>(std::move(arenas));
+  for (Vector& column : concatenate(std::move(batches), context).columns) {
     if (column.type().physical() == PhysicalType::String) {
-      column.keep_alive(arenas);
+      column.keep_alive(strings);
     }
     columns_.push_back(std::make_shared<const Vector>(std::move(column)));
   }

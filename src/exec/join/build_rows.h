@@ -5,18 +5,22 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "column/vector.h"
 #include "exec/lowering.h"
+#include "exec/spill/overflow.h"
 
 namespace trawl::join {
 
 class BuildRows {
  public:
-  // Drains `stream`, whose columns have these types.
-  BuildRows(Stream stream, std::span<const Type> types, Lowering& lowering);
+  // Drains `stream`, whose columns have these types. If memory runs short, all rows go to
+  // `overflow`, and the result is empty.
+  static std::optional<BuildRows> read(Stream stream, std::span<const Type> types,
+                                       const Overflow& overflow, Lowering& lowering);
 
   size_t size() const { return size_; }
   const Vector& column(size_t position) const { return *columns_[position]; }
@@ -25,6 +29,10 @@ class BuildRows {
   Vector gather(size_t position, Rows rows) const;
 
  private:
+  // The batches' strings are in `arenas`.
+  BuildRows(std::vector<Batch> batches, std::vector<Owner> arenas, std::span<const Type> types,
+            const QueryContext& context);
+
   std::vector<std::shared_ptr<const Vector>> columns_;
   size_t size_ = 0;
 };

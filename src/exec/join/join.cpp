@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "exec/coalesce.h"
-#include "exec/join/build_gate.h"
 #include "exec/join/input_filters.h"
 #include "exec/join/join_table.h"
 #include "exec/join/lone_rows.h"
@@ -66,19 +65,9 @@ std::string describe(const std::vector<const Search*>& searches) {
   return text;
 }
 
-// Empty if the build side is too large.
-std::optional<Stream> lower_in_memory(const Plan& plan, const Demand& demand, Lowering& lowering) {
+Stream lower_probe(const Plan& plan, const Demand& demand, const JoinLayout& layout, BuildRows rows,
+                   Lowering& lowering) {
   const QueryContext& context = lowering.context();
-  const JoinLayout layout = lay_out_join(plan, demand.columns);
-
-  std::vector<ColumnFilter> filters = inherited_filters(layout, layout.build, demand.filters);
-  Stream build = lower_side(plan, layout.build, std::move(filters), lowering);
-  BuildGate gate(lowering.spill_space());
-  gate.install(build);
-  BuildRows rows(std::move(build), layout.build.types, lowering);
-  if (gate.is_closed()) {
-    return std::nullopt;
-  }
   if (lowering.is_profiled()) {
     lowering.note("build rows", std::to_string(rows.size()));
   }
@@ -86,7 +75,8 @@ std::optional<Stream> lower_in_memory(const Plan& plan, const Demand& demand, Lo
     return Stream{layout.output};
   }
 
-  filters = filters_from_keys(layout, rows, input_of(plan, layout.probe), context);
+  std::vector<ColumnFilter> filters =
+      filters_from_keys(layout, rows, input_of(plan, layout.probe), context);
   std::ranges::move(inherited_filters(layout, layout.probe, demand.filters),
                     std::back_inserter(filters));
   Stream stream = lower_side(plan, layout.probe, std::move(filters), lowering);
@@ -111,9 +101,14 @@ std::optional<Stream> lower_in_memory(const Plan& plan, const Demand& demand, Lo
 }  // namespace join
 
 Stream lower_join(const Plan& plan, const Demand& demand, Lowering& lowering) {
-  // Starting over costs the little that had been built, and spares joins that fit any preparation.
-  std::optional<Stream> stream = join::lower_in_memory(plan, demand, lowering);
-  return stream ? std::move(*stream) : join::lower_spilled(plan, demand, lowering);
+  const join::JoinLayout layout = join::lay_out_join(plan, demand.columns);
+  Stream build = join::lower_side(
+      plan, layout.build, join::inherited_filters(layout, layout.build, demand.filters), lowering);
+  join::SpilledJoin spilled(plan, demand, layout.build, lowering);
+  std::optional<join::BuildRows> rows =
+      join::BuildRows::read(std::move(build), layout.build.types, spilled.overflow(), lowering);
+  return rows ? join::lower_probe(plan, demand, layout, std::move(*rows), lowering)
+              : spilled.lower();
 }
 
 }  // namespace trawl

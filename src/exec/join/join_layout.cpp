@@ -24,18 +24,11 @@ class SideBuilder {
 
   ColumnId add_operand(const JoinComparison& comparison, OnFailure on_failure) {
     const Expr& operand = comparison.operand(side_);
-    if (!operand.can_fail()) {
-      return add(values_, operand);
-    }
-    if (on_failure == OnFailure::Flag) {
+    if (operand.can_fail() && on_failure == OnFailure::Flag) {
       add_columns(referenced_columns(operand));
       return add(tentative_values_, operand);
     }
-    if (filters_.empty()) {
-      return add(values_, operand);
-    }
-    const Expr null = make_literal(Value::null(operand.type()));
-    return add(values_, make_case({make_and(filters_), operand, null}));
+    return add(values_, guarded(operand, filters_));
   }
 
   // For a tentative operand.
@@ -166,6 +159,19 @@ size_t SideLayout::position_of(ColumnId id) const {
   return static_cast<size_t>(found - ids.begin());
 }
 
+Expr guarded(const Expr& operand, const std::vector<Expr>& filters) {
+  if (!operand.can_fail() || filters.empty()) {
+    return operand;
+  }
+  return make_case({make_and(filters), operand, make_literal(Value::null(operand.type()))});
+}
+
+ColumnSet columns_named_by(const Plan& plan) {
+  ColumnSet named;
+  for_each_expression(plan, [&](const Expr& value) { named.insert(referenced_columns(value)); });
+  return named;
+}
+
 JoinLayout lay_out_join(const Plan& plan, const ColumnSet& wanted) {
   const plan::Join& join = *plan.as<plan::Join>();
   const JoinStrategy strategy =
@@ -193,6 +199,7 @@ JoinLayout lay_out_join(const Plan& plan, const ColumnSet& wanted) {
     return result;
   };
   layout.probe = finish(probe, opposite(join.build_side));
+  build.add_columns(columns_named_by(plan));
   layout.build = finish(build, join.build_side);
   if (has_mark(join.kind)) {
     layout.output.push_back(join.mark->id);

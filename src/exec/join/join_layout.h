@@ -77,7 +77,15 @@ struct JoinLayout {
   std::vector<ColumnId> output;
 };
 
-// The output has only the `wanted` columns, and the mark.
+// An operand as it is computed for every row: if it can fail, it is NULL unless the row passes its
+// side's filters.
+Expr guarded(const Expr& operand, const std::vector<Expr>& filters);
+
+// The columns of both inputs that a join's conditions read.
+ColumnSet columns_named_by(const Plan& plan);
+
+// The output has only the `wanted` columns, and the mark. The build side also has all its columns
+// that the conditions read, so that the join can go on from its rows if they spill.
 JoinLayout lay_out_join(const Plan& plan, const ColumnSet& wanted);
 
 }  // namespace trawl::join

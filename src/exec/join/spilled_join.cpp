@@ -2,19 +2,18 @@
 // operator.
 //
 // - With equalities, the sides are divided by hash, again and again if need be, until one side of
-// each
-//   pair of buckets fits. That side is built.
+//   each pair of buckets fits. That side is built.
 // - For IN and NOT IN the members serve as keys. A right row with a NULL in one goes with every
 //   bucket, and a left one meets the whole right side.
 // - Where that cannot help, as for one heavy key or no equality, the side whose rows the join
-// passes
-//   a verdict on is cut into parts. Each is built, and probed with all of the other side.
+//   passes a verdict on is cut into parts. Each is built, and probed with all of the other side.
 
 #include "exec/join/spilled_join.h"
 
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <functional>
 
 #include "exec/expr_list.h"
 #include "exec/progress.h"
@@ -101,37 +100,73 @@ class SpilledTable final : public TableSource {
   Schema schema_;
 };
 
-// A key is computed for every row, without its guards.
-std::vector<JoinComparison> harmless_equalities(std::vector<JoinComparison> comparisons) {
-  std::erase_if(comparisons, [](const JoinComparison& comparison) {
-    const Expr whole = comparison.expression();
-    return !comparison.is_equality() || whole.can_fail() || whole.is_volatile();
-  });
+// Those to divide by. One that can fail is the last resort, since its guards give many rows the
+// same key.
+std::vector<JoinComparison> choose_keys(std::vector<JoinComparison> comparisons,
+                                        const JoinStrategy& strategy) {
+  std::erase_if(comparisons, std::not_fn(&JoinComparison::is_equality));
+  const auto can_fail = [](const JoinComparison& key) { return key.expression().can_fail(); };
+  if (!std::ranges::all_of(comparisons, can_fail)) {
+    std::erase_if(comparisons, can_fail);
+  }
+  for (JoinComparison& key : comparisons) {
+    key.left = guarded(key.left, strategy.left_filters);
+    key.right = guarded(key.right, strategy.right_filters);
+  }
   return comparisons;
 }
 
+}  // namespace
+
 class JoinDivider {
  public:
-  JoinDivider(const Plan& plan, const Demand& demand, Lowering& lowering)
+  JoinDivider(const Plan& plan, const Demand& demand, const SideLayout& build, Lowering& lowering)
       : plan_(plan),
         join_(*plan.as<plan::Join>()),
         lowering_(lowering),
         space_(*lowering.spill_space()) {
-    ColumnSet used = demand.columns;
-    for_each_expression(plan, [&](const Expr& value) { used.insert(referenced_columns(value)); });
-    columns_ = {demanded_columns(plan.input(0), {used}), demanded_columns(plan.input(1), {used})};
+    for (const JoinSide side : sides) {
+      ColumnSet used = columns_named_by(plan);
+      if (outputs_side(join_.kind, side)) {
+        used.insert(demand.columns);
+      }
+      columns_[side] = demanded_columns(input_of(side), {used});
+    }
     const JoinStrategy strategy =
         choose_join_strategy(join_, plan.input(0).column_set(), plan.input(1).column_set());
-    keys_ = harmless_equalities(strategy.keys);
+    keys_ = choose_keys(strategy.keys, strategy);
     if (keys_.empty()) {
-      keys_ = harmless_equalities(strategy.members);
+      keys_ = choose_keys(strategy.members, strategy);
       nulls_ = Partitioner::Nulls::Apart;
     }
+    ExprList values;
+    build_rows_ = make_partitioner(build.side, 0, Partitioner::most_buckets, values);
+    for (const Expr& value : values.values()) {
+      const auto found = std::ranges::find(build.values, value);
+      check(found != build.values.end(), "a join's build side has what it needs to spill");
+      build_positions_.push_back(static_cast<size_t>(found - build.values.begin()));
+    }
+  }
+
+  // Thread-safe.
+  void add_build_rows(std::vector<Collector::Chunk> chunks, const QueryContext& context) {
+    for (Collector::Chunk& chunk : chunks) {
+      std::vector<Vector> columns;
+      for (const size_t position : build_positions_) {
+        columns.push_back(chunk.rows.columns[position]);
+      }
+      chunk.rows.columns = std::move(columns);
+    }
+    build_rows_->overflow()(std::move(chunks), context);
   }
 
   // Plans whose rows together are the join's.
   std::deque<Plan> divide() && {
-    divide({plan_.input(0), plan_.input(1)}, 0, SIZE_MAX);
+    const JoinSide probe = opposite(join_.build_side);
+    Both<Buckets> buckets;
+    buckets[join_.build_side] = buckets_of(*build_rows_);
+    buckets[probe] = partition(probe, input_of(probe), 0, Partitioner::most_buckets);
+    add_buckets(buckets.left, buckets.right, 0, SIZE_MAX);
     lowering_.note("spilled bytes", std::to_string(spilled_bytes_));
     lowering_.note("parts", std::to_string(parts_.size()));
     return std::move(parts_);
@@ -139,6 +174,9 @@ class JoinDivider {
 
  private:
   using Pair = Both<SpilledRows>;
+  using Buckets = std::vector<SpilledRows>;
+
+  const Plan& input_of(JoinSide side) const { return plan_.input(side == JoinSide::Left ? 0 : 1); }
 
   static size_t lesser_weight(const Pair& rows) {
     return std::min(rows.left.weight(), rows.right.weight());
@@ -152,34 +190,52 @@ class JoinDivider {
     return Plan(std::move(scan));
   }
 
-  std::vector<SpilledRows> partition(JoinSide side, const Plan& input, unsigned level,
-                                     size_t bucket_count) {
-    ExprList values(references_to(columns_[side]));
+  // Sets `values` to what its rows must hold.
+  std::unique_ptr<Partitioner> make_partitioner(JoinSide side, unsigned level, size_t bucket_count,
+                                                ExprList& values) const {
+    values = ExprList(references_to(columns_[side]));
     std::vector<size_t> keys;
     for (const JoinComparison& key : keys_) {
       keys.push_back(values.add(key.operand(side)));
     }
-    Partitioner partitioner(std::move(keys), columns_[side].size(), nulls_, level, bucket_count,
-                            space_);
+    return std::make_unique<Partitioner>(std::move(keys), columns_[side].size(), nulls_, level,
+                                         bucket_count, space_);
+  }
+
+  Buckets buckets_of(const Partitioner& partitioner) {
+    spilled_bytes_ += partitioner.spilled_bytes();
+    return partitioner.buckets();
+  }
+
+  Buckets partition(JoinSide side, const Plan& input, unsigned level, size_t bucket_count) {
+    ExprList values;
+    const std::unique_ptr<Partitioner> partitioner =
+        make_partitioner(side, level, bucket_count, values);
     // Only the join's own inputs are in the plan that is profiled.
     Progress progress(input);
     Lowering unprofiled(lowering_.context(), progress, nullptr, lowering_.spill_space());
     Lowering& lowering = level == 0 ? lowering_ : unprofiled;
     collect_or_overflow(lowering.lower_values(input, values.values()), lowering,
-                        partitioner.overflow(), Overflowing::Always);
-    spilled_bytes_ += partitioner.spilled_bytes();
-    return partitioner.buckets();
+                        partitioner->overflow(), Overflowing::Always);
+    return buckets_of(*partitioner);
   }
 
-  // `whole` is the lesser weight of the inputs, if that is known.
-  void divide(const Both<Plan>& inputs, unsigned level, size_t whole) {
+  // `whole` is the lesser weight of the rows.
+  void divide(const Pair& rows, unsigned level, size_t whole) {
     const size_t count = std::min(Partitioner::most_buckets, 4 + (2 * (whole / part_weight_)));
-    const std::vector<SpilledRows> left = partition(JoinSide::Left, inputs.left, level, count);
-    const std::vector<SpilledRows> right = partition(JoinSide::Right, inputs.right, level, count);
+    Both<Buckets> buckets;
+    for (const JoinSide side : sides) {
+      buckets[side] = partition(side, scan_of(side, rows[side]), level, count);
+    }
+    add_buckets(buckets.left, buckets.right, level, whole);
+  }
+
+  // `whole` is the lesser weight of the two sides, if that is known.
+  void add_buckets(const Buckets& left, const Buckets& right, unsigned level, size_t whole) {
     // Small neighbours share a part.
     Pair group{{}, right.back()};
     SpilledRows all_right = right.back();
-    for (size_t i = 0; i < count; ++i) {
+    for (size_t i = 0; i + 1 < right.size(); ++i) {
       all_right.add(right[i]);
       Pair larger = group;
       larger.left.add(left[i]);
@@ -210,8 +266,7 @@ class JoinDivider {
     if (weight <= part_weight_) {
       parts_.push_back(part(join_.kind, rows, lesser));
     } else if (!keys_.empty() && level + 1 < most_levels && weight < whole / 2) {
-      divide({scan_of(JoinSide::Left, rows.left), scan_of(JoinSide::Right, rows.right)}, level + 1,
-             weight);
+      divide(rows, level + 1, weight);
     } else if (join_.kind == JoinKind::Full) {
       cut(JoinKind::Left, rows, JoinSide::Left);
       cut(JoinKind::RightAnti, rows, JoinSide::Right);
@@ -256,16 +311,36 @@ class JoinDivider {
   Both<std::vector<Column>> columns_;
   std::vector<JoinComparison> keys_;
   Partitioner::Nulls nulls_ = Partitioner::Nulls::Hashed;
+  std::unique_ptr<Partitioner> build_rows_;
+  // Where its columns are in the batches of the build side.
+  std::vector<size_t> build_positions_;
   std::deque<Plan> parts_;
   uint64_t spilled_bytes_ = 0;
 };
 
-}  // namespace
+SpilledJoin::SpilledJoin(const Plan& plan, const Demand& demand, const SideLayout& build,
+                         Lowering& lowering)
+    : plan_(plan), demand_(demand), build_(build), lowering_(lowering) {}
 
-Stream lower_spilled(const Plan& plan, const Demand& demand, Lowering& lowering) {
-  const std::vector<Column> columns = demanded_columns(plan, demand);
+SpilledJoin::~SpilledJoin() = default;
+
+JoinDivider& SpilledJoin::divider() {
+  std::call_once(is_made_, [&] {
+    divider_ = std::make_unique<JoinDivider>(plan_, demand_, build_, lowering_);
+  });
+  return *divider_;
+}
+
+Overflow SpilledJoin::overflow() {
+  return [this](std::vector<Collector::Chunk> chunks, const QueryContext& context) {
+    divider().add_build_rows(std::move(chunks), context);
+  };
+}
+
+Stream SpilledJoin::lower() {
+  const std::vector<Column> columns = demanded_columns(plan_, demand_);
   // A part's plan lives until the next one is lowered.
-  auto next = [parts = JoinDivider(plan, demand, lowering).divide(), running = Plan(),
+  auto next = [parts = std::move(divider()).divide(), running = Plan(),
                values = references_to(columns)](Lowering& own) mutable -> std::optional<Stream> {
     if (parts.empty()) {
       return std::nullopt;
@@ -274,7 +349,7 @@ Stream lower_spilled(const Plan& plan, const Demand& demand, Lowering& lowering)
     parts.pop_front();
     return own.lower_values(running, values);
   };
-  return run_in_turn(std::move(next), ids_of(columns), lowering.context());
+  return run_in_turn(std::move(next), ids_of(columns), lowering_.context());
 }
 
 }  // namespace trawl::join
