@@ -22,6 +22,7 @@ else()
   # Links to the sources complete the package in the build folder, which PYTHONPATH can then name.
   file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS trawl/*.py trawl/*.pyi trawl/py.typed)
+  list(APPEND modules ${CMAKE_CURRENT_SOURCE_DIR}/trawl/spark)
   foreach(module ${modules})
     cmake_path(GET module FILENAME name)
     file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)

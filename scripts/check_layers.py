@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # The folders of src/, lowest first.
 LAYERS = [
     "base", "column", "sql", "function", "expr", "plan", "bind", "optimize", "exec", "storage",
-    "index", "engine",
+    "index", "distribute", "engine",
 ]  # fmt: skip
 FRONT_ENDS = ["shell", "python", "postgres", "examples"]
 PUBLIC = "trawl"

@@ -32,6 +32,7 @@ add_layer(storage trawl_arrow ICU::uc PkgConfig::codecs PkgConfig::highway
           PkgConfig::xz BZip2::BZip2 nlohmann_json::nlohmann_json roaring::roaring
           ${sqlite_LINK_LIBRARIES} ${digests_LINK_LIBRARIES})
 add_layer(index PkgConfig::xxhash PkgConfig::highway)
+add_layer(distribute)
 add_layer(engine ICU::uc)
 
 target_compile_definitions(trawl_engine PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")

@@ -75,6 +75,15 @@ class TRAWL_API Connection {
   uint64_t append(std::string_view table, ArrowArrayStream* stream,
                   const ExecuteOptions& options = {});
 
+  // Runs one task of a JobStage's or a TaskRunner's fragment. It takes over `input`, also on
+  // failure, and may read it on any thread. A fragment names files and holds raw rows, so it must
+  // be trusted as a program would be.
+  Result run_task(std::string_view fragment, size_t task, ArrowArrayStream* input,
+                  const ExecuteOptions& options = {});
+  // Runs one CREATE INDEX or REINDEX, whose segments are built by the tasks of a cluster.
+  void build_indexes(std::string_view sql, const ClusterOptions& cluster,
+                     const TaskRunner& run_tasks, const ExecuteOptions& options = {});
+
   // A new connection that starts with this one's settings and registered names, and keeps its
   // changes to itself. Interrupting or closing this connection reaches the child too.
   Connection child() const;

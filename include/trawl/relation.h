@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "trawl/arrow_abi.h"
+#include "trawl/cluster.h"
 #include "trawl/export.h"
 #include "trawl/parameter.h"
 #include "trawl/preview.h"
@@ -50,6 +51,9 @@ class TRAWL_API Relation {
   // The query's plan as bytes, for Connection::deserialize() in any process. They hold its
   // parameters and say how to find its tables, but hold none of their rows.
   std::string serialize() const;
+
+  // The query as stages for a cluster, over the tables as they are now.
+  Job distribute(const ClusterOptions& options) const;
 
   // Each step checks its names and types now, and reads no rows. Its expressions share its
   // `parameters`. Two relations that are combined must be of one connection.

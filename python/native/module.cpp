@@ -7,6 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "python/native/cluster.h"
 #include "python/native/parameters.h"
 #include "python/native/reader.h"
 #include "python/native/steps.h"
@@ -70,6 +71,11 @@ nb::object check_or_execute(Connection& connection, std::string_view sql, nb::ha
   return to_python(std::get<Result>(std::move(outcome)));
 }
 
+Relation check_query(Connection& connection, std::string_view sql, nb::handle values) {
+  const Parameters parameters = to_parameters(values);
+  return engine_result([&] { return connection.query(sql, parameters); });
+}
+
 Relation deserialize(Connection& connection, const nb::bytes& plan) {
   const std::string_view bytes(plan.c_str(), plan.size());
   return engine_result([&] { return connection.deserialize(bytes); });
@@ -101,6 +107,7 @@ nb::class_<Connection> define_connection_class(nb::module_& module) {
   return nb::class_<Connection>(module, "Connection")
       .def("execute", execute, nb::arg(), nb::arg().none())
       .def("sql", check_or_execute, nb::arg(), nb::arg().none())
+      .def("query", check_query, nb::arg(), nb::arg().none())
       .def("deserialize", deserialize)
       .def("register_factory", register_factory, nb::arg(), nb::arg(), nb::arg().none())
       .def("register_stream", register_stream)
@@ -157,5 +164,6 @@ NB_MODULE(_native, module) {
   auto connection = define_connection_class(module);
   auto relation = define_relation_class(module);
   define_steps(module, connection, relation);
+  define_cluster(module, connection, relation);
   define_reader_class(module);
 }

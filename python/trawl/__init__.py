@@ -5,6 +5,9 @@
 [(42,)]
 """
 
+import importlib
+from types import ModuleType
+
 try:
     from trawl import _native
 except ImportError:
@@ -51,6 +54,14 @@ __version__: str = _native.version()
 apilevel = "2.0"
 threadsafety = 2  # threads may share the module and connections, but not cursors
 paramstyle = "qmark"  # $1 works too
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`trawl.spark` is imported at its first use, since PySpark is optional and slow to load."""
+    if name != "spark":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module("trawl.spark")
+
 
 __all__ = [
     "BINARY",

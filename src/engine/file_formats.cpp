@@ -156,8 +156,8 @@ TableSourcePtr open_files(const FileFormat& format, const TableArguments& argume
   }
   const FileList* held =
       context.names().pinned_files().find_listing(locate_call(format, arguments));
-  return format.open(held != nullptr ? *held : list_arguments(format, arguments, context.query()),
-                     options, context);
+  FileList files = held != nullptr ? *held : list_arguments(format, arguments, context.query());
+  return open_origin({std::string(format.function), std::move(files), std::move(options)}, context);
 }
 
 std::vector<std::string_view> all_extensions() {
@@ -183,10 +183,31 @@ TableSourcePtr open_path(const std::string& path, const StatementContext& contex
   if (std::ranges::any_of(files.paths, is_foreign)) {
     files = list_files({&path, 1}, format.extensions, {}, context.query());
   }
-  return format.open(std::move(files), {}, context);
+  return open_origin({std::string(format.function), std::move(files)}, context);
 }
 
+// As the deleter of a source's pointer, it goes wherever the source goes, through every cache.
+struct OriginKeeper {
+  FileOrigin origin;
+  TableSourcePtr source;
+
+  void operator()(const TableSource* /*same*/) { *this = {}; }
+};
+
 }  // namespace
+
+TableSourcePtr open_origin(FileOrigin origin, const StatementContext& context) {
+  const FileFormat* format = std::ranges::find(formats, origin.function, &FileFormat::function);
+  check(format != std::end(formats), "files have a known format");
+  TableSourcePtr source = format->open(origin.files, origin.options, context);
+  const TableSource* same = source.get();
+  return {same, OriginKeeper{std::move(origin), std::move(source)}};
+}
+
+const FileOrigin* origin_of(const TableSourcePtr& source) {
+  const auto* keeper = std::get_deleter<OriginKeeper>(source);
+  return keeper != nullptr ? &keeper->origin : nullptr;
+}
 
 TableSourcePtr read_files(const FileFormat& format, const TableArguments& arguments,
                           const StatementContext& context) {

@@ -29,6 +29,18 @@ struct FileFormat {
                          const StatementContext& context);
 };
 
+// What opens a source of files again with the very same files, in any process.
+struct FileOrigin {
+  // A FileFormat's.
+  std::string function;
+  FileList files;
+  NamedArguments options;
+};
+
+TableSourcePtr open_origin(FileOrigin origin, const StatementContext& context);
+// Null unless the source is one of files. It lives as long as the source.
+const FileOrigin* origin_of(const TableSourcePtr& source);
+
 // read_parquet(path or list of paths, name => value, ..), and its like.
 TableSourcePtr read_files(const FileFormat& format, const TableArguments& arguments,
                           const StatementContext& context);

@@ -5,7 +5,6 @@
 #include "base/names.h"
 #include "engine/external_tables.h"
 #include "engine/index_directory.h"
-#include "index/store/refresh.h"
 #include "storage/iceberg/write/new_files.h"
 
 namespace trawl {
@@ -204,20 +203,28 @@ void require_room_for(const IndexRecord& index, const IndexRecords& others) {
 }
 
 void refresh(const TableToIndex& target, const IndexRecord& index,
-             const indexing::RecordFinder& find_record, const StatementContext& context) {
+             const indexing::RecordFinder& find_record, const indexing::RemoteBuilder& remote,
+             const StatementContext& context) {
+  if (remote && target.store->is_in_memory()) {
+    throw error(sqlstate::feature_not_supported,
+                "cannot index \"{}\" on a cluster, since its indexes are kept in memory",
+                target.table.name)
+        .with_hint("Open a warehouse, and make the table there.");
+  }
   const auto progress = std::make_shared<indexing::BuildProgress>();
   context.watch().report_progress([progress] {
     return static_cast<double>(progress->rows_done) /
            static_cast<double>(progress->rows_wanted + 1);
   });
-  indexing::refresh_index(*target.store, target.table, index, find_record, *progress,
+  indexing::refresh_index(*target.store, target.table, index, find_record, *progress, remote,
                           context.query());
   context.watch().report_progress(nullptr);
 }
 
 }  // namespace
 
-Outcome run(const syntax::CreateIndex& statement, StatementContext& context) {
+Outcome run(const syntax::CreateIndex& statement, StatementContext& context,
+            const indexing::RemoteBuilder& remote) {
   context.require_writable("CREATE INDEX");
   const TableToIndex target = open_to_index(statement.table, context);
   drop_dead_indexes(target, context.query());
@@ -232,7 +239,7 @@ Outcome run(const syntax::CreateIndex& statement, StatementContext& context) {
   };
   try {
     require_room_for(index, *target.store->records(context.query()));
-    refresh(target, index, add, context);
+    refresh(target, index, add, remote, context);
   } catch (const Error& cause) {
     const bool is_conflict =
         cause.sqlstate() == sqlstate::duplicate_table.code ||
@@ -244,7 +251,8 @@ Outcome run(const syntax::CreateIndex& statement, StatementContext& context) {
   return {"CREATE INDEX"};
 }
 
-Outcome run(const syntax::Reindex& statement, StatementContext& context) {
+Outcome run(const syntax::Reindex& statement, StatementContext& context,
+            const indexing::RemoteBuilder& remote) {
   context.require_writable("REINDEX");
   syntax::QualifiedName table = statement.name;
   std::optional<std::string> only;
@@ -272,7 +280,7 @@ Outcome run(const syntax::Reindex& statement, StatementContext& context) {
     };
     if (index.table_key == target.table.key && only.value_or(index.id) == index.id &&
         find_fields(index, *target.table.source)) {
-      refresh(target, index, find_record, context);
+      refresh(target, index, find_record, remote, context);
     }
   }
   return {"REINDEX"};

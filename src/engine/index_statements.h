@@ -5,11 +5,14 @@
 
 #include "engine/name_resolver.h"
 #include "engine/outcome.h"
+#include "index/store/refresh.h"
 
 namespace trawl {
 
-Outcome run(const syntax::CreateIndex& statement, StatementContext& context);
-Outcome run(const syntax::Reindex& statement, StatementContext& context);
+Outcome run(const syntax::CreateIndex& statement, StatementContext& context,
+            const indexing::RemoteBuilder& remote = nullptr);
+Outcome run(const syntax::Reindex& statement, StatementContext& context,
+            const indexing::RemoteBuilder& remote = nullptr);
 Outcome run(const syntax::DropIndex& statement, StatementContext& context);
 
 // For a stored table that has just been dropped.

@@ -14,29 +14,8 @@ constexpr size_t most_shared_builder_bytes = size_t{8} << 30U;
 // A thread needs about this much for its scan and a builder of some use.
 constexpr size_t least_thread_bytes = 32 << 20;
 
-// The rows that one thread indexes.
-using Share = std::vector<Gap>;
-
 Gap slice(const Gap& gap, int64_t offset, int64_t count) {
   return {{gap.range.file, gap.range.first + offset, count}, {gap.rows.first + offset, count}};
-}
-
-std::vector<Share> divide(std::span<const Gap> gaps, int64_t share_rows) {
-  std::vector<Share> shares;
-  int64_t room = 0;
-  for (const Gap& gap : gaps) {
-    for (int64_t done = 0; done < gap.rows.count;) {
-      if (room == 0) {
-        shares.emplace_back();
-        room = share_rows;
-      }
-      const int64_t count = std::min(room, gap.rows.count - done);
-      shares.back().push_back(slice(gap, done, count));
-      done += count;
-      room -= count;
-    }
-  }
-  return shares;
 }
 
 // Feeds a share to builders, and starts another segment whenever one has grown to its budget.
@@ -151,14 +130,36 @@ class ShareBuilder {
 
 }  // namespace
 
+std::vector<Share> divide(std::span<const Gap> gaps, int64_t share_rows) {
+  std::vector<Share> shares;
+  int64_t room = 0;
+  for (const Gap& gap : gaps) {
+    for (int64_t done = 0; done < gap.rows.count;) {
+      if (room == 0) {
+        shares.emplace_back();
+        room = share_rows;
+      }
+      const int64_t count = std::min(room, gap.rows.count - done);
+      shares.back().push_back(slice(gap, done, count));
+      done += count;
+      room -= count;
+    }
+  }
+  return shares;
+}
+
+double estimated_bytes(const ColumnIndex& index, int64_t rows) {
+  const ColumnStatistics values = index.table().source()->statistics(index.definition().field);
+  return static_cast<double>(rows) * (values.average_size.value_or(0) + 16);
+}
+
 void build_segments(const ColumnIndex& index, const BuildRequest& request,
                     const QueryContext& context) {
   int64_t rows = 0;
   for (const Gap& gap : request.gaps) {
     rows += gap.rows.count;
   }
-  const ColumnStatistics values = index.table().source()->statistics(index.definition().field);
-  const double bytes = static_cast<double>(rows) * (values.average_size.value_or(0) + 16);
+  const double bytes = estimated_bytes(index, rows);
   const size_t limit = context.memory->limit();
   const bool is_together = index.definition().kind->building() == Building::Together;
   const size_t threads = std::clamp<size_t>(

@@ -11,6 +11,14 @@
 
 namespace trawl::indexing {
 
+// The rows that one thread, or one task of a cluster, indexes.
+using Share = std::vector<Gap>;
+
+// Each but the last has `share_rows`.
+std::vector<Share> divide(std::span<const Gap> gaps, int64_t share_rows);
+// Of so many rows of the index's column.
+double estimated_bytes(const ColumnIndex& index, int64_t rows);
+
 struct BuildRequest {
   // Ascending. Deleted rows are indexed too, since another snapshot may have them.
   std::span<const Gap> gaps;

@@ -161,6 +161,22 @@ void write_segment(const SegmentHeader& header, SegmentBuilder& builder, const B
   write(std::as_bytes(std::span(checksum)));
 }
 
+SegmentHeader peek_header(const InputFile& segment) {
+  const uint64_t size = segment.identity().size;
+  if (size < 2 * edge_size) {
+    throw damaged("it is too short");
+  }
+  std::vector<std::byte> bytes(edge_size);
+  segment.read(size - edge_size, bytes);
+  const uint64_t body_size = FieldReader(bytes).number();
+  if (body_size > size - (2 * edge_size)) {
+    throw damaged("its body is larger than itself");
+  }
+  bytes.resize(size - (2 * edge_size) - body_size);
+  segment.read(edge_size + body_size, bytes);
+  return decode_header(bytes);
+}
+
 Segment::Segment(std::shared_ptr<const void> owner, std::span<const std::byte> bytes,
                  const SegmentSignature& signature, const IndexKind& kind, const Type& type)
     : owner_(std::move(owner)), bytes_(bytes) {

@@ -38,6 +38,9 @@ struct SegmentHeader {
 // Writes a whole segment, with the body that `builder` gives.
 void write_segment(const SegmentHeader& header, SegmentBuilder& builder, const ByteSink& write);
 
+// Reads only that part of a segment, and so cannot tell whether it is sound.
+SegmentHeader peek_header(const InputFile& segment);
+
 // Thread-safe.
 class Segment {
  public:

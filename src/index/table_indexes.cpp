@@ -54,13 +54,14 @@ bool TableIndexes::can_index(const TableSource& source) {
 }
 
 TableIndexes::TableIndexes(std::string name, TableSourcePtr source, AccountPtr account,
-                           FileCache& cache)
+                           FileCache& cache, std::optional<RowRange> share)
     : name_(std::move(name)),
       source_(std::move(source)),
       storage_(dynamic_cast<const FileBacked&>(*source_)),
       offset_field_(storage_.offset_field().value_or(SIZE_MAX)),
       account_(std::move(account)),
-      cache_(cache) {}
+      cache_(cache),
+      share_(share) {}
 
 void TableIndexes::add(ColumnIndex::Definition definition, ColumnIndex::Loader loader) {
   indexes_.push_back(
@@ -70,7 +71,12 @@ void TableIndexes::add(ColumnIndex::Definition definition, ColumnIndex::Loader l
 const std::vector<SourceFile>& TableIndexes::files(const QueryContext& context) const {
   const std::scoped_lock lock(files_mutex_);
   if (!files_) {
-    files_ = std::make_unique<const std::vector<SourceFile>>(storage_.files(context));
+    std::vector<SourceFile> files = storage_.files(context);
+    std::erase_if(files, [&](const SourceFile& file) {
+      return share_ &&
+             (file.first_row >= share_->end() || file.first_row + file.row_count <= share_->first);
+    });
+    files_ = std::make_unique<const std::vector<SourceFile>>(std::move(files));
   }
   return *files_;
 }

@@ -81,8 +81,10 @@ class TableIndexes {
   static bool can_index(const TableSource& source);
 
   // can_index() holds for `source`. `name` is as SQL would spell it. What this holds is
-  // charged to `account`. The cache outlives it.
-  TableIndexes(std::string name, TableSourcePtr source, AccountPtr account, FileCache& cache);
+  // charged to `account`. The cache outlives it. With a `share`, it knows only the files that have
+  // one of those rows, and so its scores are not the table's.
+  TableIndexes(std::string name, TableSourcePtr source, AccountPtr account, FileCache& cache,
+               std::optional<RowRange> share = std::nullopt);
 
   // Before it is shared.
   void add(ColumnIndex::Definition definition, ColumnIndex::Loader loader);
@@ -91,6 +93,7 @@ class TableIndexes {
   const TableSourcePtr& source() const { return source_; }
   const FileBacked& storage() const { return storage_; }
   size_t offset_field() const { return offset_field_; }
+  bool is_share() const { return share_.has_value(); }
   const AccountPtr& account() const { return account_; }
   FileCache& cache() const { return cache_; }
   const std::vector<std::unique_ptr<const ColumnIndex>>& indexes() const { return indexes_; }
@@ -114,6 +117,7 @@ class TableIndexes {
   size_t offset_field_;
   AccountPtr account_;
   FileCache& cache_;
+  std::optional<RowRange> share_;
   std::vector<std::unique_ptr<const ColumnIndex>> indexes_;
   mutable std::mutex files_mutex_;
   mutable std::unique_ptr<const std::vector<SourceFile>> files_;

@@ -39,9 +39,9 @@ def move_tables_to_parquet(db, setup, folder):
         db.execute(f"CREATE VIEW {name} AS SELECT * FROM '{name}.parquet'")
 
 
-def fault(db, query):
+def fault(rows_of, query):
     try:
-        rows = db.execute(query["sql"]).fetchall()
+        rows = rows_of(query["sql"])
     except trawl.Error as error:
         return None if error.sqlstate == query.get("error") else f"{error.sqlstate}: {error}"
     if "error" in query:
@@ -63,5 +63,8 @@ def test_case(db, tmp_path, monkeypatch, path, storage):
     for values in itertools.product(*VARIANTS.values()):
         settings = [f"SET {name} = '{value}'" for name, value in zip(VARIANTS, values, strict=True)]
         db.execute("; ".join(settings))
-        faults = {query["sql"]: found for query in case["queries"] if (found := fault(db, query))}
+        found = {
+            q["sql"]: fault(lambda sql: db.execute(sql).fetchall(), q) for q in case["queries"]
+        }
+        faults = {sql: text for sql, text in found.items() if text}
         assert faults == {}, settings

@@ -1,18 +1,15 @@
 """Spark and Trawl take turns at the tables of one warehouse. Each must read what the other left."""
 
-import os
-import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from pathlib import Path
 from uuid import UUID
 
 import pytest
-from pyspark.sql import SparkSession
 
 import trawl
+from bench import spark_session
 
-JARS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "trawl/jars/spark"
+JARS = spark_session.JARS / "spark"
 
 # Trawl's type, Spark's type, the transforms that apply, and values.
 KINDS = {
@@ -108,14 +105,11 @@ class Spark:
 
 
 @pytest.fixture(scope="module")
-def session(tmp_path_factory):
+def session():
     if not (JARS / "installed.txt").exists():
         pytest.skip("Spark's jars are missing: run scripts/setup.sh test")
-    folder = tmp_path_factory.mktemp("spark")
     settings = {
         "spark.master": "local[1]",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraClassPath": f"{JARS}/*",
         # The run is too short to repay the optimizing compiler, or generated code.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
@@ -123,19 +117,10 @@ def session(tmp_path_factory):
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.shuffle.partitions": "1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.local.dir": str(folder),
-        "spark.sql.warehouse.dir": str(folder / "unused"),
-        "spark.sql.session.timeZone": "UTC",
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
     }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        started = SparkSession.builder.config(map=settings).getOrCreate()
-    yield started
-    started.stop()
+    with spark_session.running(settings) as started:
+        yield started
 
 
 @pytest.fixture

@@ -1,12 +1,3 @@
-// A block is its number of rows, and then each column. Every piece is padded to 16 bytes, so that
-// values are used where they were read to. A column is:
-//
-//   a flag, and if it is set a validity byte for each row; then for
-//   fixed sizes   the values
-//   strings       their 32-bit lengths, and their bytes
-//   lists         their 32-bit lengths, and the column of their elements
-//   structs       the columns of their fields
-
 #include "exec/spill/spill_file.h"
 
 #include <fcntl.h>
@@ -14,147 +5,13 @@
 
 #include <array>
 #include <cerrno>
-#include <numeric>
 #include <system_error>
 
 #include "base/error.h"
+#include "exec/spill/row_block.h"
 
 namespace trawl {
 namespace {
-
-size_t padded(size_t size) {
-  return (size + 15) / 16 * 16;
-}
-
-class BlockWriter {
- public:
-  const Array<std::byte>& bytes() const { return bytes_; }
-
-  void put_number(uint64_t number) { *reserve<uint64_t>(1) = number; }
-
-  void put(const Vector& column, size_t first, size_t count) {
-    put_number(column.may_have_nulls() ? 1 : 0);
-    if (column.may_have_nulls()) {
-      std::copy_n(column.validity() + first, count, reserve<uint8_t>(count));
-    }
-    const PhysicalType physical = column.type().physical();
-    if (physical == PhysicalType::String) {
-      put_strings({column.values<StringView>() + first, count});
-    } else if (physical == PhysicalType::List) {
-      put_lists({column.values<ListEntry>() + first, count}, column.child());
-    } else if (physical == PhysicalType::Struct) {
-      for (const Vector& field : column.children()) {
-        put(field, first, count);
-      }
-    } else {
-      const size_t size = value_size(physical);
-      std::copy_n(column.values<std::byte>() + (first * size), count * size,
-                  reserve<std::byte>(count * size));
-    }
-  }
-
- private:
-  // Valid until the next call.
-  template <class T>
-  T* reserve(size_t count) {
-    const size_t size = count * sizeof(T);
-    std::byte* start = bytes_.extend(padded(size));
-    std::fill(start + size, bytes_.end(), std::byte{0});
-    return reinterpret_cast<T*>(start);
-  }
-
-  void put_strings(std::span<const StringView> strings) {
-    auto* lengths = reserve<uint32_t>(strings.size());
-    std::ranges::transform(strings, lengths, &StringView::size);
-    char* next = reserve<char>(std::accumulate(lengths, lengths + strings.size(), size_t{0}));
-    for (const StringView& string : strings) {
-      next = std::copy_n(string.data(), string.size(), next);
-    }
-  }
-
-  void put_lists(std::span<const ListEntry> lists, const Vector& elements) {
-    std::ranges::transform(lists, reserve<uint32_t>(lists.size()), &ListEntry::length);
-    Array<Row> rows;
-    for (const ListEntry& list : lists) {
-      Row* added = rows.extend(list.length);
-      std::iota(added, added + list.length, list.offset);
-    }
-    put(elements.take(rows), 0, rows.size());
-  }
-
-  Array<std::byte> bytes_;
-};
-
-class BlockReader {
- public:
-  BlockReader(Buffer bytes, AccountPtr account)
-      : next_(bytes.data()), owner_(std::move(bytes).share()), account_(std::move(account)) {}
-
-  uint64_t get_number() { return *take<uint64_t>(1); }
-
-  Vector get(const Type& type, size_t count) {
-    const uint8_t* validity = get_number() != 0 ? take<uint8_t>(count) : nullptr;
-    Vector column = get_values(type, count);
-    if (validity != nullptr) {
-      column.set_validity(validity, owner_);
-    }
-    return column;
-  }
-
- private:
-  template <class T>
-  const T* take(size_t count) {
-    return reinterpret_cast<const T*>(std::exchange(next_, next_ + padded(count * sizeof(T))));
-  }
-
-  Vector get_values(const Type& type, size_t count) {
-    if (type.physical() == PhysicalType::String) {
-      return get_strings(type, count);
-    }
-    if (type.physical() == PhysicalType::List) {
-      return get_lists(type, count);
-    }
-    if (type.physical() != PhysicalType::Struct) {
-      return Vector::wrap(type, count, take<std::byte>(count * value_size(type.physical())),
-                          owner_);
-    }
-    std::vector<Vector> fields;
-    for (const Field& field : type.fields()) {
-      fields.push_back(get(field.type, count));
-    }
-    Vector structs = Vector::allocate(type, count);
-    structs.set_children(std::move(fields));
-    return structs;
-  }
-
-  Vector get_strings(const Type& type, size_t count) {
-    const auto* lengths = take<uint32_t>(count);
-    const auto* next = take<char>(std::accumulate(lengths, lengths + count, size_t{0}));
-    Array<StringView> views(count, account_);
-    for (size_t i = 0; i < count; ++i) {
-      views[i] = StringView::from_padded(std::exchange(next, next + lengths[i]), lengths[i]);
-    }
-    Vector strings = Vector::wrap(type, count, std::move(views).release());
-    strings.keep_alive(owner_);
-    return strings;
-  }
-
-  Vector get_lists(const Type& type, size_t count) {
-    const auto* lengths = take<uint32_t>(count);
-    Array<ListEntry> entries(count, account_);
-    uint32_t total = 0;
-    for (size_t i = 0; i < count; ++i) {
-      entries[i] = {std::exchange(total, total + lengths[i]), lengths[i]};
-    }
-    Vector lists = Vector::wrap(type, count, std::move(entries).release());
-    lists.set_children({get(type.element(), total)});
-    return lists;
-  }
-
-  const std::byte* next_;
-  Owner owner_;
-  AccountPtr account_;
-};
 
 // Repeats pread or pwrite until all is done. Returns 0 or an errno.
 template <class Transfer, class Byte>
@@ -209,20 +66,17 @@ std::vector<SpillFile::Block> SpillFile::write(const Batch& rows, Rows cuts) {
   std::vector<Block> blocks;
   while (blocks.size() + 1 < cuts.size()) {
     const size_t first_block = blocks.size();
-    BlockWriter writer;
-    for (size_t i = first_block; i + 1 < cuts.size() && writer.bytes().size() < bytes_per_write;
-         ++i) {
-      const size_t start = writer.bytes().size();
+    Array<std::byte> bytes;
+    for (size_t i = first_block; i + 1 < cuts.size() && bytes.size() < bytes_per_write; ++i) {
+      const size_t start = bytes.size();
       if (const size_t count = cuts[i + 1] - cuts[i]; count > 0) {
-        writer.put_number(count);
-        for (const Vector& column : rows.columns) {
-          writer.put(column, cuts[i], count);
-        }
+        append_block(rows, cuts[i], count, bytes);
       }
-      blocks.push_back({start, writer.bytes().size() - start});
+      blocks.push_back({start, bytes.size() - start});
     }
-    const uint64_t offset = size_.fetch_add(writer.bytes().size());
-    if (const int cause = transfer_all(pwrite, descriptor_, std::span(writer.bytes()), offset)) {
+    const uint64_t offset = size_.fetch_add(bytes.size());
+    if (const int cause =
+            transfer_all(pwrite, descriptor_, std::span(std::as_const(bytes)), offset)) {
       fail("write", cause);
     }
     for (Block& block : std::span(blocks).subspan(first_block)) {
@@ -242,12 +96,7 @@ Batch SpillFile::read(Block block, std::span<const Type> types, const AccountPtr
           transfer_all(pread, descriptor_, std::span(bytes.data(), block.size), block.offset)) {
     fail("read", cause);
   }
-  BlockReader reader(std::move(bytes), account);
-  Batch rows{.size = reader.get_number()};
-  for (const Type& type : types) {
-    rows.columns.push_back(reader.get(type, rows.size));
-  }
-  return rows;
+  return read_block(std::move(bytes), types, account);
 }
 
 }  // namespace trawl

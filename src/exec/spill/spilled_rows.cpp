@@ -1,11 +1,11 @@
 #include "exec/spill/spilled_rows.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "column/hashing.h"
 #include "exec/concatenate.h"
 #include "exec/morsel_source.h"
+#include "exec/spill/row_block.h"
 
 namespace trawl {
 
@@ -87,16 +87,7 @@ void Partitioner::write(Batch rows, const QueryContext& context) {
       buckets[row] = key.is_null(row) ? bucket_count : buckets[row];
     }
   }
-  std::vector<Row> starts(buckets_.size() + 1);
-  for (const uint64_t bucket : buckets) {
-    ++starts[bucket + 1];
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<Row> next = starts;
-  Array<Row> order(rows.size, context.memory);
-  for (Row row = 0; row < rows.size; ++row) {
-    order[next[buckets[row]]++] = row;
-  }
+  const auto [order, starts] = sort_into_buckets(buckets, buckets_.size(), context.memory);
   rows.columns.resize(kept_count_);
   const size_t views =
       std::ranges::count(rows.columns, PhysicalType::String,

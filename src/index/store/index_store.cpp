@@ -42,6 +42,13 @@ bool has_same_rows(const TableIndexes& opened, const TableSource& source,
                             &SourceFile::identity, &SourceFile::identity);
 }
 
+bool has_any_file(const std::string& segment, const TableIndexes& table,
+                  const QueryContext& context) {
+  const std::vector<FileRange> ranges = peek_header(*open_file(segment, context)).ranges;
+  return std::ranges::find_first_of(ranges, table.files(context), {}, &FileRange::file,
+                                    &SourceFile::identity) != ranges.end();
+}
+
 }  // namespace
 
 const IndexKind* find_kind(std::string_view method) {
@@ -161,7 +168,8 @@ TableIndexesPtr IndexStore::open(const IndexedTable& table, const QueryContext& 
 }
 
 TableIndexesPtr IndexStore::open(const IndexedTable& table, std::span<const IndexRecord> indexes) {
-  auto opened = std::make_shared<TableIndexes>(table.name, table.source, account_, cache_);
+  auto opened =
+      std::make_shared<TableIndexes>(table.name, table.source, account_, cache_, table.share);
   for (const IndexRecord& index : indexes) {
     const auto fields =
         index.table_key == table.key ? find_fields(index, *table.source) : std::nullopt;
@@ -184,10 +192,13 @@ std::vector<SegmentPtr> IndexStore::load(const IndexRecord& index, size_t positi
                                          const ColumnIndex& column,
                                          std::vector<std::string>& problems,
                                          const QueryContext& context) {
+  const SegmentFolder folder(root_of(index), index.id);
   std::vector<SegmentPtr> segments;
   for (const SegmentRecord& segment : index.segments) {
     try {
-      if (segment.column == position) {
+      if (segment.column == position &&
+          (!column.table().is_share() ||
+           has_any_file(folder.path_of(segment.name), column.table(), context))) {
         segments.push_back(open_segment(index, segment, column, context));
       }
     } catch (const Error& cause) {

@@ -22,6 +22,8 @@ struct IndexedTable {
   // As SQL would spell it.
   std::string name;
   TableSourcePtr source;
+  // As TableIndexes takes it.
+  std::optional<RowRange> share;
 };
 
 // For each of the index's columns, its field. Empty if the table has lost one.

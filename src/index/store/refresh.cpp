@@ -91,6 +91,12 @@ class Refresh {
     build_segments(column, {gaps, nullptr, store, &progress.rows_done}, context_);
   }
 
+  void adopt(size_t position, std::vector<std::string> names) {
+    for (std::string& name : names) {
+      added_.push_back({position, std::move(name)});
+    }
+  }
+
   void commit(const RecordFinder& find_record) {
     const auto change = [&](IndexRecords& records) {
       std::vector<SegmentRecord>& segments = find_record(records).segments;
@@ -126,7 +132,7 @@ class Refresh {
 
 void refresh_index(IndexStore& store, const IndexedTable& table, const IndexRecord& index,
                    const RecordFinder& find_record, BuildProgress& progress,
-                   const QueryContext& context) {
+                   const RemoteBuilder& remote, const QueryContext& context) {
   const TableIndexesPtr opened = store.open(table, {&index, 1});
   check(opened != nullptr, "an index to refresh has its columns");
   const auto& columns = opened->indexes();
@@ -142,7 +148,12 @@ void refresh_index(IndexStore& store, const IndexedTable& table, const IndexReco
   }
   try {
     for (size_t position = 0; position < columns.size(); ++position) {
-      refresh.build(*columns[position], position, plans[position].gaps, progress);
+      const ColumnIndex& column = *columns[position];
+      if (remote) {
+        refresh.adopt(position, remote(index, position, column, plans[position]));
+      } else {
+        refresh.build(column, position, plans[position].gaps, progress);
+      }
     }
     refresh.commit(find_record);
   } catch (const Error& cause) {

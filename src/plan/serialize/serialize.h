@@ -13,10 +13,13 @@ namespace trawl {
 // For any plan, bound or optimized.
 std::string serialize_plan(const Plan& plan, const SourceFinder& sources);
 
+using AggregateFinder = const AggregateFunction* (*)(std::string_view name);
+
 // Takes any bytes, and returns only a plan that is well formed and whose sources still have the
 // columns that it reads. Throws invalid_binary_representation for damage, and
 // feature_not_supported for what only a newer release knows.
-Plan deserialize_plan(std::string_view bytes, SourceFinder& sources);
+Plan deserialize_plan(std::string_view bytes, SourceFinder& sources,
+                      AggregateFinder find_aggregate = find_aggregate_function);
 
 // A bound scan lists all of its table's columns. Without those that nothing uses, a stored plan
 // outlives changes to them.

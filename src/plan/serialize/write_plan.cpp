@@ -1,7 +1,7 @@
 // The body of a stored plan is a list of StoredSource, then a StoredPlan (see stored_forms.h). Each
 // part is written by its C++ type, in the terms of wire.cpp:
 //
-//   bool, integer, id   an unsigned
+//   bool, integer, id   an unsigned, or a signed
 //   enumerator          a symbol: its name
 //   optional            0; or 1, and the value
 //   vector              an unsigned count, and the elements
@@ -21,17 +21,14 @@
 #include <map>
 #include <unordered_set>
 
-#include "base/reflect_names.h"
-#include "plan/field_walk.h"
 #include "plan/serialize/serialize.h"
-#include "plan/serialize/stored_forms.h"
-#include "plan/serialize/wire.h"
+#include "plan/serialize/struct_writer.h"
 
 namespace trawl {
 namespace serial {
 namespace {
 
-class PlanWriter {
+class PlanWriter : public StructWriter<PlanWriter> {
  public:
   explicit PlanWriter(const SourceFinder& finder) : finder_(finder) {}
 
@@ -39,10 +36,13 @@ class PlanWriter {
     collect_sources(plan);
     write(sources_);
     write(plan);
-    return std::move(wire_).finish();
+    return std::move(*this).finish();
   }
 
  private:
+  friend StructWriter;
+  using StructWriter::write;
+
   void collect_sources(const Plan& plan) {
     const Nesting nesting(depth_);
     for_each_within<TableSourcePtr>(
@@ -67,48 +67,6 @@ class PlanWriter {
     });
   }
 
-  template <class T>
-  void write(const T& value) {
-    if constexpr (std::is_unsigned_v<T>) {
-      wire_.put_unsigned(value);
-    } else if constexpr (std::is_enum_v<T>) {
-      write_enum(value);
-    } else if constexpr (is_instance_of<T, std::optional>) {
-      write(value.has_value());
-      if (value) {
-        write(*value);
-      }
-    } else if constexpr (is_instance_of<T, std::vector>) {
-      write(value.size());
-      for (const auto& element : value) {
-        write(element);
-      }
-    } else if constexpr (is_instance_of<T, std::pair>) {
-      write(value.first);
-      write(value.second);
-    } else if constexpr (is_instance_of<T, std::variant>) {
-      wire_.put_symbol(alternative_names<T>[value.index()]);
-      std::visit([&](const auto& alternative) { write(alternative); }, value);
-    } else {
-      static_assert(std::is_aggregate_v<T>, "the format has no form for this type");
-      write(std::tuple_size_v<decltype(fields_of(value))>);
-      for_each_field(value, [&](const auto& field) { write(field); });
-    }
-  }
-
-  template <class Enum>
-  void write_enum(Enum value) {
-    const auto number = static_cast<size_t>(value);
-    if constexpr (enumerator_names<Enum>.empty()) {
-      write(number);
-    } else {
-      check(number < enumerator_names<Enum>.size(), "stored enumerators count from 0");
-      wire_.put_symbol(enumerator_names<Enum>[number]);
-    }
-  }
-
-  void write(double number) { wire_.put_double(number); }
-  void write(const std::string& bytes) { wire_.put_string(bytes); }
   void write(const ScalarFunction* function) { wire_.put_symbol(function->name); }
   void write(const AggregateFunction* function) { wire_.put_symbol(function->name); }
   void write(const TableSourcePtr& source) { write(source_indexes_.at(source.get())); }
@@ -123,57 +81,9 @@ class PlanWriter {
     write(StoredExpr{expression.node(), expression.type(), expression.arguments()});
   }
 
-  void write(const Type& type) {
-    const Nesting nesting(depth_);
-    write(StoredType{type.id(), static_cast<uint8_t>(type.precision()),
-                     static_cast<uint8_t>(type.scale()), type.unit(), type.width(),
-                     std::vector(type.fields().begin(), type.fields().end())});
-  }
-
-  void write(const Value& value) {
-    write(value.type());
-    write_untyped(value);
-  }
-
-  void write_untyped(const Value& value) {
-    write(!value.is_null());
-    if (value.is_null()) {
-      return;
-    }
-    switch (value.type().physical()) {
-      case PhysicalType::Bool:
-      case PhysicalType::Int32:
-      case PhysicalType::Int64:
-      case PhysicalType::Int128:
-        wire_.put_signed(value.as_integer());
-        break;
-      case PhysicalType::Float:
-      case PhysicalType::Double:
-        write(value.as_double());
-        break;
-      case PhysicalType::Interval:
-        wire_.put_signed(value.as_interval().months);
-        wire_.put_signed(value.as_interval().days);
-        wire_.put_signed(value.as_interval().nanoseconds);
-        break;
-      case PhysicalType::String:
-        write(value.as_string());
-        break;
-      case PhysicalType::List:
-      case PhysicalType::Struct:
-        write(value.children().size());
-        for (const Value& child : value.children()) {
-          write_untyped(child);
-        }
-        break;
-    }
-  }
-
   const SourceFinder& finder_;
-  WireWriter wire_;
   std::vector<StoredSource> sources_;
   std::map<const TableSource*, size_t> source_indexes_;
-  size_t depth_ = 0;
 };
 
 void collect_references(const Plan& plan, std::unordered_set<ColumnId>& used) {

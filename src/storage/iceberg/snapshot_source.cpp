@@ -8,6 +8,9 @@
 #include "storage/file_backed.h"
 #include "storage/iceberg/estimates.h"
 #include "storage/iceberg/hot_rows.h"
+#include "storage/iceberg/open_files.h"
+#include "storage/parquet/parquet_scan.h"
+#include "storage/row_grouped.h"
 
 namespace trawl::iceberg {
 namespace {
@@ -66,7 +69,10 @@ std::vector<SourceColumn> list_columns(const TableMetadata& metadata, const Tabl
   return columns;
 }
 
-class SnapshotSource final : public TableSource, public SelfLocating, public FileBacked {
+class SnapshotSource final : public TableSource,
+                             public SelfLocating,
+                             public FileBacked,
+                             public RowGrouped {
  public:
   SnapshotSource(Table table, Version version, SourceOptions options, Purpose purpose,
                  const QueryContext& context)
@@ -159,6 +165,20 @@ class SnapshotSource final : public TableSource, public SelfLocating, public Fil
                          options_.row_filter, context);
   }
 
+  int64_t stored_rows() const override { return snapshot_.row_count(); }
+  int64_t group_start(int64_t address, const QueryContext& context) const override {
+    const std::span<const DataManifest> manifests = snapshot_.manifests();
+    const size_t manifest =
+        std::ranges::upper_bound(manifests, address, {}, &DataManifest::first_row) - 1 -
+        manifests.begin();
+    const std::vector<LiveFile> files = snapshot_.files_of({&manifest, 1}, context);
+    const auto file = std::ranges::upper_bound(files, address, {}, &LiveFile::first_row) - 1;
+    const pq::TableFile opened = open_one_file(table(), *file, {}, context);
+    return file->first_row + pq::group_start(*opened.footer, address - file->first_row);
+  }
+
+  const Table& table() const { return snapshot_.table(); }
+
  private:
   bool includes_deleted() const { return options_.deleted_rows == DeletedRows::Include; }
 
@@ -179,6 +199,11 @@ TableSourcePtr open_snapshot(Table table, SourceOptions options, const QueryCont
   const Version version = choose_version(*table.metadata, options.version);
   return std::make_shared<SnapshotSource>(std::move(table), version, std::move(options),
                                           Purpose::Query, context);
+}
+
+const Table* table_of(const TableSource& source) {
+  const auto* snapshot = dynamic_cast<const SnapshotSource*>(&source);
+  return snapshot != nullptr ? &snapshot->table() : nullptr;
 }
 
 ChangeTarget open_change_target(Table table, SourceOptions options, const QueryContext& context) {

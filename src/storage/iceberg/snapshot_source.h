@@ -23,6 +23,8 @@ struct SourceOptions {
 };
 
 TableSourcePtr open_snapshot(Table table, SourceOptions options, const QueryContext& context);
+// Null unless the source came from there.
+const Table* table_of(const TableSource& source);
 
 // The current snapshot, for a statement that changes it. It has the hidden columns that this takes
 // even if the table's own have their names. An updated row carries its `_row_id`, from version 3.

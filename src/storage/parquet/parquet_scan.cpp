@@ -226,6 +226,12 @@ std::unique_ptr<BatchCursor> ParquetScan::open_cursor() {
 
 }  // namespace
 
+int64_t group_start(const Footer& footer, int64_t position) {
+  const std::span<const RowGroup> groups = footer.row_groups();
+  const auto after = std::ranges::upper_bound(groups, position, {}, &RowGroup::first_row);
+  return after == groups.begin() ? 0 : std::prev(after)->first_row;
+}
+
 std::unique_ptr<BatchSource> scan_files(const FileSet& set, ScanRequest request, RowFilter mode,
                                         const QueryContext& context) {
   return std::make_unique<ParquetScan>(set, std::move(request), mode, context);

@@ -11,4 +11,7 @@ namespace trawl::pq {
 std::unique_ptr<BatchSource> scan_files(const FileSet& set, ScanRequest request, RowFilter mode,
                                         const QueryContext& context);
 
+// The position in the file of the first row of the group that has this one.
+int64_t group_start(const Footer& footer, int64_t position);
+
 }  // namespace trawl::pq

@@ -10,11 +10,12 @@
 #include "storage/parquet/estimates.h"
 #include "storage/parquet/parquet_fetcher.h"
 #include "storage/parquet/parquet_scan.h"
+#include "storage/row_grouped.h"
 
 namespace trawl {
 namespace {
 
-class ParquetTable final : public TableSource, public FileBacked {
+class ParquetTable final : public TableSource, public FileBacked, public RowGrouped {
  public:
   ParquetTable(std::string description, pq::FileSet set, RowFilter row_filter,
                const QueryContext& context)
@@ -82,6 +83,13 @@ class ParquetTable final : public TableSource, public FileBacked {
   std::unique_ptr<BatchSource> scan_stored(ScanRequest request,
                                            const QueryContext& context) const override {
     return scan(std::move(request), context);
+  }
+
+  int64_t stored_rows() const override { return set_.row_count; }
+  int64_t group_start(int64_t address, const QueryContext& /*context*/) const override {
+    const auto file =
+        std::ranges::upper_bound(set_.files, address, {}, &pq::TableFile::first_row) - 1;
+    return file->first_row + pq::group_start(*file->footer, address - file->first_row);
   }
 
  private:
