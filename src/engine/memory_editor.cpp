@@ -81,6 +81,11 @@ class MemoryEditor final : public TableEditor {
   }
 
   void drop(const FieldPath& path) override {
+    if (path.size() > 1 && !table_.rules[path[0]].keys.empty()) {
+      throw error(sqlstate::dependent_objects_exist,
+                  "cannot drop a field of \"{}\", which is part of a unique key",
+                  table_.schema.fields[path[0]].name);
+    }
     const auto index = static_cast<ptrdiff_t>(path.back());
     edit(
         parent_of(path), [&](std::vector<Field>& fields) { fields.erase(fields.begin() + index); },

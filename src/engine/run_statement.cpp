@@ -65,8 +65,15 @@ Outcome run(const syntax::Reset& statement, StatementContext& context) {
     return {"RESET"};
   }
   for (const SettingDeclaration& setting : setting_declarations()) {
-    if (setting.scope == SettingScope::Connection && !setting.is_restriction) {
-      context.session().reset(setting);
+    try {
+      if (setting.scope == SettingScope::Connection && !setting.is_restriction) {
+        context.session().reset(setting);
+      }
+    } catch (const Error& cause) {
+      // What a restriction has fixed stays as it is, like the restriction itself.
+      if (cause.sqlstate() != sqlstate::insufficient_privilege.code) {
+        throw;
+      }
     }
   }
   return {"RESET"};

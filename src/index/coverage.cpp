@@ -27,11 +27,13 @@ void add_part(Coverage& coverage, Part part) {
 }
 
 // `offers` are those for the file's path, in the order of their segments.
-void cover_file(const SourceFile& file, std::span<const Offer> offers,
+void cover_file(const SourceFile& file, RowRange within, std::span<const Offer> offers,
                 std::span<const SegmentPtr> segments, Coverage& coverage) {
-  for (int64_t position = 0; position < file.row_count;) {
+  const int64_t last_end = std::min(file.row_count, within.end() - file.first_row);
+  for (int64_t position = std::max<int64_t>(within.first - file.first_row, 0);
+       position < last_end;) {
     const Offer* chosen = nullptr;
-    int64_t end = file.row_count;
+    int64_t end = last_end;
     for (const Offer& offer : offers) {
       if (offer.end() <= position || offer.range->file != file.identity) {
         continue;
@@ -63,7 +65,8 @@ double Coverage::share() const {
                                    static_cast<double>(covered_rows + uncovered_rows);
 }
 
-Coverage cover(std::span<const SourceFile> files, std::span<const SegmentPtr> segments) {
+Coverage cover(std::span<const SourceFile> files, std::span<const SegmentPtr> segments,
+               RowRange within) {
   std::unordered_map<std::string_view, std::vector<Offer>> offers;
   for (size_t segment = 0; segment < segments.size(); ++segment) {
     Entry entry = 0;
@@ -74,7 +77,7 @@ Coverage cover(std::span<const SourceFile> files, std::span<const SegmentPtr> se
   }
   Coverage coverage;
   for (const SourceFile& file : files) {
-    cover_file(file, offers[file.identity.path], segments, coverage);
+    cover_file(file, within, offers[file.identity.path], segments, coverage);
   }
   return coverage;
 }

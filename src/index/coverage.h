@@ -42,7 +42,8 @@ struct Coverage {
   double share() const;
 };
 
-// Where segments overlap, the earlier one answers.
-Coverage cover(std::span<const SourceFile> files, std::span<const SegmentPtr> segments);
+// Of the rows `within` a range. Where segments overlap, the earlier one answers.
+Coverage cover(std::span<const SourceFile> files, std::span<const SegmentPtr> segments,
+               RowRange within = {0, INT64_MAX});
 
 }  // namespace trawl::indexing

@@ -24,7 +24,7 @@ const ColumnIndex::Loaded& ColumnIndex::load(const QueryContext& context) const 
   if (!loaded_) {
     auto loaded = std::make_unique<Loaded>();
     loaded->segments = loader_(*this, loaded->problems, context);
-    loaded->coverage = cover(table_.files(context), loaded->segments);
+    loaded->coverage = table_.coverage_by(loaded->segments, context);
     loaded_ = std::move(loaded);
   }
   return *loaded_;
@@ -81,6 +81,11 @@ const std::vector<SourceFile>& TableIndexes::files(const QueryContext& context) 
   return *files_;
 }
 
+Coverage TableIndexes::coverage_by(std::span<const SegmentPtr> segments,
+                                   const QueryContext& context) const {
+  return cover(files(context), segments, share_.value_or(RowRange{0, INT64_MAX}));
+}
+
 int64_t TableIndexes::row_end(const QueryContext& context) const {
   const std::vector<SourceFile>& all = files(context);
   return all.empty() ? 0 : all.back().first_row + all.back().row_count;
@@ -113,6 +118,11 @@ const TableIndexes::Liveness& TableIndexes::liveness(const QueryContext& context
   }
   found.live.add(run);
   found.live -= found.deleted;
+  if (share_) {
+    RowBitmap own(account_);
+    own.add(*share_);
+    found.live &= own;
+  }
   liveness_ = std::make_unique<const Liveness>(std::move(found));
   return *liveness_;
 }

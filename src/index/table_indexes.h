@@ -81,8 +81,8 @@ class TableIndexes {
   static bool can_index(const TableSource& source);
 
   // can_index() holds for `source`. `name` is as SQL would spell it. What this holds is
-  // charged to `account`. The cache outlives it. With a `share`, it knows only the files that have
-  // one of those rows, and so its scores are not the table's.
+  // charged to `account`. The cache outlives it. With a `share`, it knows only those rows and
+  // their files, and so its scores are not the table's.
   TableIndexes(std::string name, TableSourcePtr source, AccountPtr account, FileCache& cache,
                std::optional<RowRange> share = std::nullopt);
 
@@ -99,6 +99,7 @@ class TableIndexes {
   const std::vector<std::unique_ptr<const ColumnIndex>>& indexes() const { return indexes_; }
 
   const std::vector<SourceFile>& files(const QueryContext& context) const;
+  Coverage coverage_by(std::span<const SegmentPtr> segments, const QueryContext& context) const;
   // One past the last address.
   int64_t row_end(const QueryContext& context) const;
   const RowBitmap& deleted_rows(const QueryContext& context) const;

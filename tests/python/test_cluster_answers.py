@@ -111,9 +111,12 @@ b.id, count(*) FROM t a LEFT JOIN t b ON a.id = b.id AND b.k = 1 GROUP BY 1
 count(*), count(b.id) FROM t a FULL JOIN t b ON a.id = b.k OR a.k = b.id
 count(*) FROM t a JOIN t b ON a.k <> 0 AND 100 / a.k = b.id
 a.id, b.id FROM t a ASOF JOIN (SELECT * FROM t WHERE id % 9 = 0) b ON a.k = b.k AND a.id >= b.id
-count(*) FROM (WITH w AS MATERIALIZED (SELECT id, random() AS x FROM t) SELECT 1 FROM w a JOIN w b USING (id, x))
-* FROM (WITH w AS (SELECT k, sum(f) AS x FROM t GROUP BY k) SELECT k FROM w WHERE x = (SELECT max(x) FROM w))
-* FROM (WITH RECURSIVE c(i) AS (SELECT 999 UNION SELECT id / 2 FROM c JOIN t ON id = i) SELECT * FROM c)
+count(*) FROM (WITH w AS MATERIALIZED (SELECT id, random() AS x FROM t) \
+  SELECT 1 FROM w a JOIN w b USING (id, x))
+* FROM (WITH w AS (SELECT k, sum(f) AS x FROM t GROUP BY k) \
+  SELECT k FROM w WHERE x = (SELECT max(x) FROM w))
+* FROM (WITH RECURSIVE c(i) AS (SELECT 999 UNION SELECT id / 2 FROM c JOIN t ON id = i) \
+  SELECT * FROM c)
 count(*) FROM (SELECT id FROM t ORDER BY random() LIMIT 10)
 count(DISTINCT now()), sum(i) FROM t, generate_series(1, 3) g(i)
 table_name FROM information_schema.tables

@@ -214,11 +214,13 @@ def documents(warehouse):
 SEARCHES = [
     "SELECT id, score() FROM docs WHERE body @@@ 'abc cab' ORDER BY 2 DESC LIMIT 25",
     "SELECT id, score(), snippet(body) FROM docs WHERE body @@@ parse('aab~1') ORDER BY id",
+    "SELECT id, score() FROM docs WHERE (body ^ 2, body) @@@ parse('\"abc cab\" +aa*') ORDER BY id",
     "SELECT count(*) FROM docs WHERE NOT body @@@ 'aaa' OR id = 77",
     "SELECT body FROM docs WHERE id IN (1, 301, 899) ORDER BY id",
     "SELECT id, v <-> [500, 450] AS d FROM docs WHERE id % 3 = 0 ORDER BY d LIMIT 10",
     "SELECT id FROM docs ORDER BY rrf(body @@@ 'abc', v <-> [1, 1]) DESC, id LIMIT 10",
-    """SELECT q.id, hit.id FROM docs q, LATERAL (SELECT id FROM docs ORDER BY v <-> q.v, id LIMIT 3) hit
+    """SELECT q.id, hit.id FROM docs q, LATERAL
+       (SELECT id FROM docs ORDER BY v <-> q.v, id LIMIT 3) hit
        WHERE q.id % 299 = 0 ORDER BY 1, 2""",
 ]
 
@@ -249,6 +251,23 @@ def test_a_task_opens_only_the_segments_of_its_share(warehouse, documents, tmp_p
     before = mapped()
     cluster.run_task(stage.fragment, 1)
     assert len(mapped() - before) == 1
+
+
+def test_the_statistics_of_a_score_come_from_the_index_alone(warehouse, tmp_path):
+    warehouse.execute("""
+        CREATE TABLE t AS SELECT concat('w', i % 7, ' w', i % 9) AS body FROM range(90) g(i);
+        CREATE INDEX ON t USING bm25 (body)
+    """)
+    sql = "SELECT score() FROM t WHERE body @@@ 'w8 w1' ORDER BY 1"
+    cluster = Cluster(settings={"cache_size": 0})
+    assert cluster.rows(warehouse, sql) == warehouse.execute(sql).fetchall()
+
+    counting = cluster.plan(warehouse, sql).stages[0].fragment
+    expected = cluster.run_task(counting, 2)
+    [path] = tmp_path.rglob("*.parquet")
+    before_footer = path.stat().st_size - 8 - pq.read_metadata(path).serialized_size
+    path.write_bytes(b"PAR1".ljust(before_footer) + path.read_bytes()[before_footer:])
+    assert cluster.run_task(counting, 2) == expected
 
 
 def test_a_task_that_runs_twice_leaves_no_trace(warehouse, documents, tmp_path):

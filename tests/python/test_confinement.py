@@ -229,3 +229,10 @@ def test_names_never_leave_their_folder(tmp_path, name):
         stored = rows(db, "SELECT file_path FROM iceberg_files($1)", table)
         assert all(f"{data}/" in path and "/../" not in path for (path,) in stored)
         assert {path.parents[1] for path in lake.rglob("*.segment")} == {lake / "_trawl"}
+
+
+def test_reset_all_passes_over_what_is_fixed(db, tmp_path):
+    db.execute(f"SET temp_directory = '{tmp_path}'; SET timezone = 'Asia/Tokyo'")
+    db.execute("SET enable_external_access = false; RESET ALL")
+    assert db.execute("SHOW temp_directory").fetchall() == [(str(tmp_path),)]
+    assert db.execute("SHOW timezone").fetchall() == [("UTC",)]

@@ -116,7 +116,7 @@ def test_spark_data_frames_are_inputs(either, db):
     found = rows(either, db, sql, sales=sales, nothing=either.range(0))
     assert found == [("n0", 1200), ("n1", 1225), ("n2", 1250), (None, 1275)]
     assert rows(either, db, "SELECT count(*) FROM sales", sales=sales) == [(100,)]
-    assert db.execute("SHOW TABLES").fetchall() == [("names",)]
+    assert db.execute("SHOW TABLES").fetchall() == [("names", "table")]
 
 
 def test_values_arrive_in_sparks_types(spark, db):
@@ -160,7 +160,8 @@ def test_the_format_reads_a_table_with_filters_pushed_down(spark, warehouse, tmp
     ]:
         chosen = table.filter(condition)
         assert sorted(row.id for row in chosen.collect()) == expected
-        assert re.search(r"PushedFilters: \[\w", chosen._jdf.queryExecution().toString())
+        plan = chosen._jdf.queryExecution().executedPlan().toString()
+        assert re.findall(r"Filter (.*)", re.sub(r"#\w+", "", plan)) in ([], ["((id % 2) = 0)"])
     assert spark.read.format("trawl").load(kept.removeprefix("file://")).count() == 10
 
 

@@ -96,7 +96,7 @@ class _Reader(datasource.DataSourceReader):
         if isinstance(test, datasource.Not):
             inner = self._condition(test.child, columns)
             return inner and f"NOT ({inner})"
-        path = getattr(test, "attribute", ())
+        path: Sequence[str] = getattr(test, "attribute", ())
         if type(test) not in _TESTS or len(path) != 1 or path[0] not in columns:
             return None
         pattern = _TESTS[type(test)]

@@ -5,6 +5,7 @@
 
 #include "distribute/aggregate_phases.h"
 #include "distribute/block_table.h"
+#include "distribute/indexed_statistics.h"
 #include "distribute/messages.h"
 #include "distribute/outbox.h"
 #include "engine/cluster/index_tasks.h"
@@ -38,8 +39,11 @@ class QueryTask final : private SourceFinder {
     if (!inboxes_.empty()) {
       receive(given);
     }
-    Plan plan =
-        choose_access(with_shares(deserialize_plan(work_.plan, *this, find_aggregate_or_phase)));
+    Plan plan = deserialize_plan(work_.plan, *this, find_aggregate_or_phase);
+    if (context_.settings().use_index) {
+      plan = indexed_statistics(plan, context_.indexes(), context_.query());
+    }
+    plan = choose_access(with_shares(plan));
     if (work_.routing.route != Route::Result) {
       return {"SELECT",
               {{message::schema(), as_messages(std::move(plan), work_.routing, {work_.stage, task_},

@@ -26,8 +26,6 @@ Corpus::Corpus(const ColumnIndex& index, std::span<const Part> parts, const Quer
 
 ColumnScoring Corpus::place(std::span<const Part> parts, Bm25 parameters) {
   std::unordered_map<const TextSegment*, size_t> numbers;
-  int64_t documents = 0;
-  int64_t words = 0;
   for (const Part& part : parts) {
     const TextSegment& body = part.segment->body<TextSegment>();
     const auto [number, is_new] = numbers.try_emplace(&body, segments_.size());
@@ -39,18 +37,18 @@ ColumnScoring Corpus::place(std::span<const Part> parts, Bm25 parameters) {
         std::cmp_equal(part.rows.count, body.counts().entries) && deleted_.count(part.rows) == 0;
     member.is_whole = is_new && is_whole;
     if (is_whole) {
-      documents += static_cast<int64_t>(body.counts().documents);
-      words += static_cast<int64_t>(body.counts().words);
+      document_count_ += static_cast<int64_t>(body.counts().documents);
+      word_count_ += static_cast<int64_t>(body.counts().words);
       continue;
     }
     for (Entry entry = part.first_entry; entry < part.end_entry(); ++entry) {
       if (!body.is_null(entry) && !deleted_.contains(part.row_of(entry))) {
-        ++documents;
-        words += body.length(entry);
+        ++document_count_;
+        word_count_ += body.length(entry);
       }
     }
   }
-  return {parameters, documents, words};
+  return {parameters, document_count_, word_count_};
 }
 
 int64_t Corpus::count_live(const Member& member, const BoundedPostings& list) const {

@@ -39,6 +39,8 @@ class Corpus {
   const std::vector<Piece>& pieces() const { return pieces_; }
   const TextSegment& segment(size_t number) const { return *segments_[number].body; }
   const ColumnScoring& scoring() const { return scoring_; }
+  int64_t document_count() const { return document_count_; }
+  int64_t word_count() const { return word_count_; }
 
   std::shared_ptr<const CorpusTerm> term(const std::string& word) const;
   // Those that `accepts`, in order.
@@ -61,6 +63,8 @@ class Corpus {
   AccountPtr account_;
   std::vector<Piece> pieces_;
   std::vector<Member> segments_;
+  int64_t document_count_ = 0;
+  int64_t word_count_ = 0;
   ColumnScoring scoring_;
 
   mutable std::mutex mutex_;

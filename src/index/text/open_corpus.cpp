@@ -80,7 +80,7 @@ class LooseSegments {
   Coverage cover_with(std::span<const SegmentPtr> loose) const {
     std::vector<SegmentPtr> all = index_.segments(context_);
     all.insert(all.end(), loose.begin(), loose.end());
-    return cover(index_.table().files(context_), all);
+    return index_.table().coverage_by(all, context_);
   }
 
   std::vector<SegmentPtr> build(std::span<const Gap> gaps,
