@@ -38,12 +38,17 @@ def has_extension() -> bool:
 def _install_with_extension(root: Path) -> Path:
     """Mirrors the server that the extension was built for under `root`, and gives its programs.
 
-    A server finds its folders relative to its own file, so this one needs no rights on the system's.
+    A server finds its folders relative to its own file, so this needs no rights on the system's.
+    One from conda does not, and gets the extension in its own environment.
     """
     cache = (EXTENSION_BUILD / "CMakeCache.txt").read_text()
     pg_config = cache.partition("\nPG_CONFIG:")[2].partition("=")[2].partition("\n")[0]
     options = ["--bindir", "--pkglibdir", "--sharedir"]
-    folders = [Path(line) for line in subprocess.getoutput(" ".join([pg_config, *options])).split()]
+    folders = subprocess.check_output([pg_config, *options], text=True).splitlines()
+    install = ["cmake", "--install", str(EXTENSION_BUILD)]
+    if (Path(folders[0]).parent / "conda-meta").exists():
+        subprocess.run(install, check=True, capture_output=True)
+        return Path(folders[0])
 
     def mirror(source: str, copy: str) -> None:
         if Path(source).name in ("postgres", "initdb", "pg_ctl"):
@@ -60,7 +65,6 @@ def _install_with_extension(root: Path) -> Path:
             ignore_dangling_symlinks=True,
             dirs_exist_ok=True,
         )
-    install = ["cmake", "--install", str(EXTENSION_BUILD)]
     subprocess.run(
         install, env={**os.environ, "DESTDIR": str(root)}, check=True, capture_output=True
     )

@@ -25,6 +25,14 @@ target_compile_options(trawl PRIVATE -O2 -g -fno-strict-aliasing -fwrapv -Wall -
                        -Wno-unused-parameter -Wno-missing-field-initializers)
 target_link_libraries(trawl PRIVATE ${CMAKE_DL_LIBS} m)
 
+# A server that was built against an old glibc, as conda-forge's is, asks for a header now gone.
+include(CheckIncludeFile)
+check_include_file(xlocale.h HAS_XLOCALE_H)
+if(NOT HAS_XLOCALE_H)
+  file(CONFIGURE OUTPUT missing/xlocale.h CONTENT "#include <locale.h>\n")
+  target_include_directories(trawl SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/missing)
+endif()
+
 install(TARGETS trawl DESTINATION ${pkglibdir})
 install(FILES trawl.control trawl--0.1.0.sql DESTINATION ${sharedir}/extension)
 install(CODE "set(engine \"${TRAWL_LIBRARY}\")\nset(folder \"${pkglibdir}/trawl\")")

@@ -98,6 +98,16 @@ const char* file_source_sql(List* options) {
   return psprintf("read_%s(%s)", format, path);
 }
 
+static const char* remote_schema(const ForeignTable* table) {
+  const char* schema = find_option(table->options, "schema");
+  return schema != NULL ? schema : "default";
+}
+
+static const char* remote_name(const ForeignTable* table) {
+  const char* name = find_option(table->options, "table");
+  return name != NULL ? name : get_rel_name(table->relid);
+}
+
 const char* source_sql(Oid relation) {
   const ForeignTable* table = GetForeignTable(relation);
   if (find_option(table->options, "path") != NULL) {
@@ -108,10 +118,14 @@ const char* source_sql(Oid relation) {
             errmsg("foreign table \"%s\" has no path, and its server has no warehouse",
                    get_rel_name(relation)));
   }
-  const char* schema = find_option(table->options, "schema");
-  const char* name = find_option(table->options, "table");
-  return psprintf("%s.%s", quoted_name(schema != NULL ? schema : "default"),
-                  quoted_name(name != NULL ? name : get_rel_name(relation)));
+  return psprintf("%s.%s", quoted_name(remote_schema(table)), quoted_name(remote_name(table)));
+}
+
+const char* name_in_warehouse(Oid relation) {
+  const ForeignTable* table = GetForeignTable(relation);
+  return find_option(table->options, "path") == NULL
+             ? psprintf("%s.%s", remote_schema(table), remote_name(table))
+             : NULL;
 }
 
 const char* remote_column_name(Oid relation, AttrNumber column) {

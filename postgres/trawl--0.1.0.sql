@@ -20,7 +20,7 @@ CREATE TYPE text_query;
 CREATE FUNCTION text_query_in(cstring) RETURNS text_query
   AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION text_query_out(text_query) RETURNS cstring
-  AS 'textout' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+  AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE TYPE text_query (INPUT = text_query_in, OUTPUT = text_query_out, LIKE = text);
 
 -- The engine computes all of these, and search/functions.c knows them by name.
@@ -86,6 +86,10 @@ CREATE OPERATOR ^ (FUNCTION = trawl_weighted, LEFTARG = text, RIGHTARG = numeric
 CREATE FUNCTION trawl_power(text, text) RETURNS float8
   LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN $1::float8 ^ $2::float8;
 CREATE OPERATOR ^ (FUNCTION = trawl_power, LEFTARG = text, RIGHTARG = text);
+
+-- Marks a searched column, so that it is never tested without its analyzer.
+CREATE FUNCTION trawl_column_of(anyelement, regclass, smallint) RETURNS anyelement
+  AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
 -- Ranking. These are volatile so that the planner leaves them in their query block.
 

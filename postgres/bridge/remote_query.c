@@ -13,9 +13,10 @@
 #include "postgres/bridge/types.h"
 
 List* pack_remote_query(const RemoteQuery* query) {
-  return list_make5(list_make1_oid(query->server), makeString(pstrdup(query->sql)),
-                    query->scale_columns, makeBoolean(query->may_overflow),
-                    makeBoolean(query->needs_utc));
+  List* packed = list_make5(list_make1_oid(query->server), makeString(pstrdup(query->sql)),
+                            query->scale_columns, makeBoolean(query->may_overflow),
+                            makeBoolean(query->needs_utc));
+  return lappend(packed, query->functions);
 }
 
 RemoteQuery* unpack_remote_query(List* packed, List* values) {
@@ -25,7 +26,8 @@ RemoteQuery* unpack_remote_query(List* packed, List* values) {
                          .values = values,
                          .scale_columns = lthird(packed),
                          .may_overflow = boolVal(lfourth(packed)),
-                         .needs_utc = boolVal(llast(packed))};
+                         .needs_utc = boolVal(list_nth(packed, 4)),
+                         .functions = llast(packed)};
   return query;
 }
 

@@ -19,6 +19,8 @@ typedef struct RemoteQuery {
   // A numeric may need more than 38 digits.
   bool may_overflow;
   bool needs_utc;
+  // The OIDs of the functions that it stands for, on which each execution needs EXECUTE.
+  List* functions;
 } RemoteQuery;
 
 // As nodes that can be copied and sent to workers. The planner must see `values`, so they stay out.

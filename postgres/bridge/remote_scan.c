@@ -5,6 +5,7 @@
 
 #include "postgres/bridge/arrow_values.h"
 #include "postgres/bridge/types.h"
+#include "postgres/privileges.h"
 
 struct RemoteScan {
   const RemoteQuery* query;
@@ -26,6 +27,9 @@ struct RemoteScan {
 };
 
 RemoteScan* begin_remote_scan(const RemoteQuery* query, List* places, ScanState* node) {
+  for (int i = 0; i < list_length(query->functions); ++i) {
+    require_execute(list_nth_oid(query->functions, i));
+  }
   RemoteScan* scan = palloc(sizeof(RemoteScan));
   *scan = (RemoteScan){query, places, node, ExecInitExprList(query->values, &node->ps)};
   scan->parameter_memory =

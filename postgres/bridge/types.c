@@ -177,7 +177,7 @@ static const char* nested_text(const char* text) {
 
 static const char* array_text(Datum value) {
   ArrayType* array = DatumGetArrayTypeP(value);
-  if (ARR_NDIM(array) > 1) {
+  if (ARR_NDIM(array) > 1 || (ARR_NDIM(array) == 1 && ARR_LBOUND(array)[0] != 1)) {
     return NULL;
   }
   const Oid type = ARR_ELEMTYPE(array);

@@ -3,6 +3,7 @@
 
 #include "postgres/fdw/callbacks.h"
 
+#include <catalog/heap.h>
 #include <commands/defrem.h>
 #include <foreign/foreign.h>
 
@@ -17,8 +18,11 @@ static char* create_statement(Oid server, const char* name, const char* source,
   StringInfo columns = makeStringInfo();
   for_each(List, column, fetch_texts(server, psprintf("DESCRIBE SELECT * FROM %s", source), NIL)) {
     const char* column_name = linitial(column);
+    // Such as xmin and xmax, which bounding boxes have too.
+    const bool is_reserved = SystemAttributeByName(column_name) != NULL;
+    const char* local_name = is_reserved ? psprintf("%s_", column_name) : column_name;
     append_item(columns, ", ",
-                psprintf("%s %s OPTIONS (column_name %s)", quote_identifier(column_name),
+                psprintf("%s %s OPTIONS (column_name %s)", quote_identifier(local_name),
                          declared_type_for(lsecond(column)), quote_literal_cstr(column_name)));
   }
   return psprintf("CREATE FOREIGN TABLE %s (%s) SERVER %s OPTIONS (%s)", quote_identifier(name),
@@ -49,9 +53,17 @@ static List* import_schema(ImportForeignSchemaStmt* statement, Oid server) {
             errhint("To import files, add OPTIONS (path '..')."));
   }
   const char* schema = statement->remote_schema;
+  List* tables = fetch_texts(server, psprintf("SHOW TABLES FROM %s", quoted_name(schema)), NIL);
+  // The engine takes a folder that does not exist for a warehouse that nobody has written to yet.
+  if (tables == NIL) {
+    ereport(
+        WARNING,
+        errmsg("the warehouse \"%s\" has no tables in the schema \"%s\"", warehouse_of(server),
+               schema),
+        errhint("Check the option \"warehouse\" of the server \"%s\".", statement->server_name));
+  }
   List* statements = NIL;
-  for_each(List, table,
-           fetch_texts(server, psprintf("SHOW TABLES FROM %s", quoted_name(schema)), NIL)) {
+  for_each(List, table, tables) {
     const char* name = linitial(table);
     if (IsImportableForeignTable(name, statement)) {
       statements = lappend(

@@ -49,9 +49,11 @@ static RemoteScan* bind_either(const State* state) {
     return state->usual;
   }
   if (state->cautious == NULL || !bind_remote_scan(state->cautious)) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("a search has a value that Trawl cannot hold"),
-            errdetail("Arrays must have one dimension, and numerics at most 38 digits."));
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+        errmsg("a search has a value that Trawl cannot hold"),
+        errdetail(
+            "Arrays must have one dimension that starts at 1, and numerics at most 38 digits."));
   }
   return state->cautious;
 }

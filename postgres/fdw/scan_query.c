@@ -3,6 +3,7 @@
 #include <optimizer/clauses.h>
 
 #include "postgres/options.h"
+#include "postgres/privileges.h"
 #include "postgres/search/functions.h"
 #include "postgres/translate/collation.h"
 #include "postgres/translate/from.h"
@@ -99,8 +100,10 @@ RemoteQuery make_scan_query(const ScanRequest* request) {
     conditions =
         lappend(conditions, makeString(pstrdup(translate_expr(translator, condition).sql)));
   }
+  List* computed = list_concat_copy(request->outputs, request->conditions);
   StringInfo ending = makeStringInfo();
   for_each(SortKey, key, request->sort_keys) {
+    computed = lappend(computed, key->value);
     appendStringInfo(ending, "%s %s", index_of(key) == 0 ? " ORDER BY" : ",",
                      sort_key_sql(translator, key));
   }
@@ -113,6 +116,7 @@ RemoteQuery make_scan_query(const ScanRequest* request) {
   }
   RemoteQuery remote = translator->remote;
   remote.server = trawl_server_of(relation);
+  remote.functions = functions_called_in((Node*)computed);
   remote.sql = psprintf("SELECT %s %s%s", outputs, from, ending->data);
   return remote;
 }

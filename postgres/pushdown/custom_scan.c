@@ -60,9 +60,10 @@ static RangeTblEntry* function_entry(PushedQuery* pushed) {
       GetForeignDataWrapper(GetForeignServer(pushed->remote.server)->fdwid)->fdwhandler;
   Const* pointer =
       makeConst(INTERNALOID, -1, InvalidOid, sizeof(Datum), PointerGetDatum(pushed), false, true);
-  FuncExpr* call = makeFuncExpr(find_sibling(handler, "trawl_pushed_query", INTERNALOID), RECORDOID,
-                                list_concat(list_make1(pointer), pushed->remote.values), InvalidOid,
-                                InvalidOid, COERCE_EXPLICIT_CALL);
+  FuncExpr* call =
+      makeFuncExpr(find_sibling(handler, "trawl_pushed_query", list_make1_oid(INTERNALOID)),
+                   RECORDOID, list_concat(list_make1(pointer), pushed->remote.values), InvalidOid,
+                   InvalidOid, COERCE_EXPLICIT_CALL);
   call->funcretset = true;
 
   RangeTblFunction* function = makeNode(RangeTblFunction);

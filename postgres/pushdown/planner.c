@@ -5,9 +5,11 @@
 #include <utils/plancache.h>
 
 #include "postgres/options.h"
+#include "postgres/privileges.h"
 #include "postgres/pushdown/custom_scan.h"
 #include "postgres/pushdown/split.h"
 #include "postgres/search/binding.h"
+#include "postgres/search/origins.h"
 #include "postgres/settings.h"
 #include "postgres/translate/query.h"
 
@@ -54,6 +56,8 @@ static const char* try_split(Query* query, Split split, bool is_nested) {
   if (pushed->rows < 0 && (objection = find_objection(&pushed->remote)) != NULL) {
     return psprintf("Trawl cannot run it: %s", objection);
   }
+  // Not those of the inner query, which has a sum and a count for an average.
+  pushed->remote.functions = functions_called_in((Node*)query);
   read_from_pushed_query(split.outer, pushed, is_nested);
   *query = *split.outer;
   return NULL;
@@ -134,6 +138,7 @@ static const char* push_down(Query* query, int cursor_options) {
   if (may_push && (reason = try_pushing(query, false)) == NULL) {
     return NULL;
   }
+  mark_searched_columns(query);
   prepare_declined(query, may_push);
   if (settings.warn_on_decline && settings.enable_pushdown) {
     ereport(WARNING, errmsg("the query is not pushed down to Trawl: %s", reason));
@@ -162,6 +167,7 @@ static PlannedStmt* plan_statement(Query* query, const char* text, int cursor_op
 }
 
 PlannedStmt* plan_without_pushdown(Query* query, const char* text, ParamListInfo parameters) {
+  mark_searched_columns(query);
   prepare_declined(query, false);
   return standard_planner(query, text, 0, parameters);
 }

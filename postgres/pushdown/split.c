@@ -140,6 +140,11 @@ static bool divides_before_grouping(const Query* query) {
 
 // The inner query joins and filters, and the outer does the rest.
 static bool split_rows(Query* inner, Query** outer) {
+#if PG_VERSION_NUM >= 180000
+  if (inner->hasGroupRTE) {
+    return false;
+  }
+#endif
   List* conditions = take_quotients(&inner->jointree->quals);
   // A subquery may be about groups, and score() needs its predicates in its own block.
   if (contains_search((Node*)conditions) || checkExprHasSubLink((Node*)inner->targetList) ||
@@ -200,7 +205,9 @@ bool split_off_division(Query* query, Split* out) {
   }
   Query* inner = out->inner = copyObject(query);
 #if PG_VERSION_NUM >= 180000
-  if (inner->hasGroupRTE) {
+  // With grouping sets the entry must stay: the planner learns from it which keys may be NULL, and
+  // would otherwise test HAVING before grouping.
+  if (inner->hasGroupRTE && inner->groupingSets == NIL) {
     inner->targetList = (List*)flatten_group_exprs(NULL, inner, (Node*)inner->targetList);
     inner->havingQual = flatten_group_exprs(NULL, inner, inner->havingQual);
     inner->rtable = list_delete_last(inner->rtable);

@@ -3,6 +3,7 @@
 #include <optimizer/prep.h>
 #include <utils/fmgroids.h>
 
+#include "postgres/privileges.h"
 #include "postgres/search/functions.h"
 
 typedef struct Predicates {
@@ -94,8 +95,10 @@ static Node* above_joins(const Binder* binder, Node* predicate) {
 }
 
 static Node* bound_call(const Node* call, const char* name, List* arguments) {
-  return (Node*)makeFuncExpr(find_sibling(function_of(call), name, ANYOID), exprType(call),
-                             arguments, exprCollation(call), InvalidOid, COERCE_EXPLICIT_CALL);
+  require_execute(function_of(call));
+  return (Node*)makeFuncExpr(find_sibling(function_of(call), name, list_make1_oid(ANYOID)),
+                             exprType(call), arguments, exprCollation(call), InvalidOid,
+                             COERCE_EXPLICIT_CALL);
 }
 
 static void require_predicates(const Node* call, List* predicates) {
@@ -144,7 +147,11 @@ static Node* bind_score(const Binder* binder, const Node* call) {
 static Node* bind_snippet(const Binder* binder, const Node* call) {
   require_predicates(call, binder->predicates);
   List* arguments = list_copy(arguments_of(call));
-  List* shown = pull_vars_of_level(linitial(arguments), 0);
+  Node* text = linitial(arguments);
+#if PG_VERSION_NUM >= 180000
+  text = flatten_group_exprs(NULL, binder->query, text);
+#endif
+  List* shown = pull_vars_of_level(text, 0);
   for_each(Node, predicate, binder->predicates) {
     Node* copy = above_joins(binder, predicate);
     for_each(Var, column, pull_vars_of_level(linitial(arguments_of(copy)), 0)) {

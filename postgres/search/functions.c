@@ -18,6 +18,7 @@ static const SearchFunction functions[] = {
     {"parse", ROLE_BUILDER, "parse({0})"},
     {"websearch", ROLE_BUILDER, "websearch({0})"},
     {"trawl_weighted", ROLE_WEIGHT, "{0} ^ {1}"},
+    {"trawl_column_of", ROLE_ORIGIN},
     {"trawl_matches", ROLE_PREDICATE, "({0} @@@ {1})"},
     {"trawl_matches_all", ROLE_PREDICATE, "({0} &&& {1})"},
     {"trawl_matches_phrase", ROLE_PREDICATE, "({0} ### {1})"},
@@ -80,10 +81,14 @@ bool contains_search(Node* node) {
   return is_or_contains_search(node, NULL);
 }
 
-Oid find_sibling(Oid sibling, const char* name, Oid parameter) {
-  const Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-                                       PointerGetDatum(buildoidvector(&parameter, 1)),
-                                       ObjectIdGetDatum(get_func_namespace(sibling)));
+Oid find_sibling(Oid sibling, const char* name, List* parameters) {
+  oidvector* types = buildoidvector(NULL, list_length(parameters));
+  for (int i = 0; i < list_length(parameters); ++i) {
+    types->values[i] = list_nth_oid(parameters, i);
+  }
+  const Oid function =
+      GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+                      PointerGetDatum(types), ObjectIdGetDatum(get_func_namespace(sibling)));
   if (!is_extension_function(function)) {
     raise_error(ERRCODE_UNDEFINED_FUNCTION, "the extension trawl lacks its function %s", name);
   }

@@ -7,6 +7,7 @@
 typedef enum Role {
   ROLE_BUILDER,
   ROLE_WEIGHT,
+  ROLE_ORIGIN,  // see origins.h
   ROLE_PREDICATE,
   ROLE_DISTANCE,
   // These depend on their query block.
@@ -37,8 +38,8 @@ bool has_role(const Node* node, Role role);
 // Whether any call in the expression is to one.
 bool contains_search(Node* node);
 
-// A function of the extension with one parameter, in the schema of `sibling`.
-Oid find_sibling(Oid sibling, const char* name, Oid parameter);
+// The extension's function with these types of parameters, in the schema of `sibling`.
+Oid find_sibling(Oid sibling, const char* name, List* parameters);
 
 // Of a FuncExpr or an OpExpr. Named and omitted arguments are put in their places.
 Oid function_of(const Node* call);

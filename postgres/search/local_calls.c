@@ -93,7 +93,23 @@ PGDLLEXPORT Datum trawl_call(PG_FUNCTION_ARGS) {
   return result.value;
 }
 
+// A text_query holds the engine's text form. In a literal, a zero byte and the words follow, since
+// the definition of a view is dumped with its literals' output, and must be read back the same.
 PGDLLEXPORT PG_FUNCTION_INFO_V1(text_query_in);
 PGDLLEXPORT Datum text_query_in(PG_FUNCTION_ARGS) {
-  return compute("(match($1)).text_query", list_make1(PG_GETARG_CSTRING(0)), TEXTOID).value;
+  char* words = PG_GETARG_CSTRING(0);
+  const Datum query = compute("(match($1)).text_query", list_make1(words), TEXTOID).value;
+  StringInfo literal = makeStringInfo();
+  appendStringInfoString(literal, TextDatumGetCString(query));
+  appendStringInfoChar(literal, '\0');
+  appendStringInfoString(literal, words);
+  PG_RETURN_TEXT_P(cstring_to_text_with_len(literal->data, literal->len));
+}
+
+PGDLLEXPORT PG_FUNCTION_INFO_V1(text_query_out);
+PGDLLEXPORT Datum text_query_out(PG_FUNCTION_ARGS) {
+  const text* stored = PG_GETARG_TEXT_PP(0);
+  const char* query = text_to_cstring(stored);
+  const size_t size = strlen(query);
+  PG_RETURN_CSTRING(size < VARSIZE_ANY_EXHDR(stored) ? pstrdup(query + size + 1) : query);
 }

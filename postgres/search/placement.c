@@ -10,6 +10,7 @@
 #include "postgres/options.h"
 #include "postgres/search/binding.h"
 #include "postgres/search/functions.h"
+#include "postgres/search/supply.h"
 
 static get_relation_info_hook_type next_relation_info_hook;
 
@@ -48,6 +49,7 @@ static bool is_about(const Node* call, Index table) {
              is_only_of(linitial(arguments_of(llast(arguments))), table);
     case ROLE_BUILDER:
     case ROLE_WEIGHT:
+    case ROLE_ORIGIN:
     case ROLE_SCORE:
     case ROLE_SNIPPET:
     case ROLE_FUSION:
@@ -105,7 +107,8 @@ static Node* place_calls(Node* node, Placer* placer) {
   if (node == NULL) {
     return NULL;
   }
-  if (is_computed_by_scan(placer->root->parse, placer->table, node)) {
+  Query* query = placer->root->parse;
+  if (is_computed_by_scan(query, placer->table, node) && can_supply(query, placer->table, node)) {
     return placeholder_for(node, placer);
   }
   // Its score is that of its own table, which must see the predicate itself.

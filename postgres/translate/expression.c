@@ -118,12 +118,10 @@ static Fragment translate_text_cast(Translator* translator, const CoerceViaIO* c
 
 static Fragment translate_array_cast(Translator* translator, const ArrayCoerceExpr* cast) {
   const Fragment array = translate_expr(translator, (Node*)cast->arg);
-  if (array.type == FLOAT4ARRAYOID && cast->resulttype == FLOAT8ARRAYOID) {
-    // Left as it is, a column keeps its index. A distance brings the other side to its type.
-    return (Fragment){array.sql, cast->resulttype};
-  }
-  if (array.type == FLOAT8ARRAYOID && cast->resulttype == FLOAT4ARRAYOID) {
-    return make_fragment(cast->resulttype, "CAST(%s AS REAL[])", array.sql);
+  if ((array.type == FLOAT4ARRAYOID && cast->resulttype == FLOAT8ARRAYOID) ||
+      (array.type == FLOAT8ARRAYOID && cast->resulttype == FLOAT4ARRAYOID)) {
+    return make_fragment(cast->resulttype, "CAST(%s AS %s)", array.sql,
+                         engine_type_name(cast->resulttype));
   }
   return decline(translator, "the cast from %s to %s", format_type_be(array.type),
                  format_type_be(cast->resulttype));
@@ -217,13 +215,16 @@ static Fragment translate_before_running(Translator* translator, Node* node) {
     return translate_constant(translator, (Const*)node);
   }
   if (!IsA(node, Param) && !IsA(node, Var) && !IsA(node, PlaceHolderVar)) {
+    const int value_count = list_length(translator->remote.values);
     Translator trial = *translator;
     trial.remote.may_overflow = trial.remote.needs_utc = false;
     const Fragment fragment = translate_by_kind(&trial, node);
+    translator->remote.values = trial.remote.values;
+    translator->highest_parameter = trial.highest_parameter;
     if (trial.objection == NULL && !trial.remote.may_overflow && !trial.remote.needs_utc) {
-      translator->remote.values = trial.remote.values;
       return fragment;
     }
+    translator->remote.values = list_truncate(translator->remote.values, value_count);
   }
   return translate_value(translator, node);
 }

@@ -1,5 +1,6 @@
 #include "postgres/translate/from.h"
 
+#include <catalog/pg_attribute.h>
 #include <catalog/pg_inherits.h>
 
 #include "postgres/bridge/engine.h"
@@ -144,6 +145,11 @@ static Fragment table_column(Translator* translator, Oid table, const char* alia
                              const Var* column) {
   const char* name = quoted_name(remote_column_name(table, column->varattno));
   const char* sql = psprintf("%s.%s", alias, name);
+#ifdef ATTRIBUTE_GENERATED_VIRTUAL
+  if (get_attgenerated(table, column->varattno) == ATTRIBUTE_GENERATED_VIRTUAL) {
+    return decline(translator, "the virtual column %s", name);
+  }
+#endif
   const Oid type = column->vartype;
   const Family family = family_of(type);
   int precision = 0;
@@ -154,9 +160,11 @@ static Fragment table_column(Translator* translator, Oid table, const char* alia
   }
   if (family == FAMILY_NUMERIC || (column->vartypmod >= 0 && family != FAMILY_TEXT)) {
     // It would be rounded on its way in, so it can be shown but not worked on.
-    return (Fragment){psprintf("CAST(%s AS TEXT)", sql), UNKNOWNOID};
+    return (Fragment){psprintf("CAST(%s AS TEXT%s)", sql, type_is_array(type) ? "[]" : ""),
+                      UNKNOWNOID};
   }
-  if (family == FAMILY_ARRAY || family == FAMILY_OPAQUE) {
+  // A vector may have a fixed length or narrower floats, and a cast would hide its index.
+  if (family == FAMILY_OPAQUE || type == FLOAT4ARRAYOID || type == FLOAT8ARRAYOID) {
     return (Fragment){sql, type};
   }
   return make_fragment(type, "CAST(%s AS %s)", sql, engine_type_name(type));

@@ -64,9 +64,6 @@ static const char* grouping_sets(Translator* translator, List* sets, List* targe
     }
     for (int i = 0; set->kind == GROUPING_SET_SIMPLE && i < list_length(set->content); ++i) {
       const TargetEntry* key = get_sortgroupref_tle(list_nth_int(set->content, i), targets);
-      if (!contain_var_clause((Node*)key->expr)) {
-        decline(translator, "a constant in a grouping set");
-      }
       append_item(content, ", ", key_expression(translator, key->expr));
     }
     append_item(list, ", ", psprintf("%s(%s)", keywords[set->kind], content->data));
@@ -74,9 +71,25 @@ static const char* grouping_sets(Translator* translator, List* sets, List* targe
   return list->data;
 }
 
+// Trawl tells the keys of grouping sets apart by their expressions, and PostgreSQL by their places.
+static void require_distinct_keys(Translator* translator, Query* query) {
+  List* keys = get_sortgrouplist_exprs(query->groupClause, query->targetList);
+#if PG_VERSION_NUM >= 180000
+  keys = (List*)flatten_group_exprs(NULL, query, (Node*)keys);
+#endif
+  for_each(Node, key, keys) {
+    if (!contain_var_clause(key)) {
+      decline(translator, "a constant in a grouping set");
+    } else if (list_member(list_copy_head(keys, index_of(key)), key)) {
+      decline(translator, "one expression as two keys of grouping sets");
+    }
+  }
+}
+
 static void append_grouping(Translator* translator, StringInfo sql, Query* query, int listed) {
   if (query->groupingSets != NIL) {
     require_equal_keys(translator, query->groupClause, query->targetList);
+    require_distinct_keys(translator, query);
     if (query->groupDistinct) {
       decline(translator, "GROUP BY DISTINCT");
     }

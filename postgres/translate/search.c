@@ -2,6 +2,7 @@
 
 #include "postgres/search/functions.h"
 #include "postgres/translate/calls.h"
+#include "postgres/translate/values.h"
 
 // The left side of a text predicate.
 static Fragment translate_searched(Translator* translator, Node* node) {
@@ -10,6 +11,17 @@ static Fragment translate_searched(Translator* translator, Node* node) {
   }
   List* columns = ((RowExpr*)node)->args;
   return make_fragment(RECORDOID, "(%s)", translate_list(translator, columns));
+}
+
+// Without its cast from real[] a column keeps its index. Trawl brings the two sides to one type.
+static List* without_widening(const Translator* translator, List* vectors) {
+  List* bare = NIL;
+  for_each(Node, vector, vectors) {
+    Node* operand = IsA(vector, ArrayCoerceExpr) ? (Node*)((ArrayCoerceExpr*)vector)->arg : vector;
+    const bool is_widened = exprType(operand) == FLOAT4ARRAYOID && !is_value(translator, operand);
+    bare = lappend(bare, is_widened ? operand : vector);
+  }
+  return bare;
 }
 
 static Fragment translate_score(Translator* translator, List* arguments) {
@@ -77,9 +89,15 @@ Fragment translate_search_call(Translator* translator, Node* call) {
     }
     case ROLE_PUSHED_QUERY:
       return decline(translator, "the function %s", function->name);
+    case ROLE_ORIGIN:
+      // As a parameter the column has lost its analyzer, so PostgreSQL must evaluate the mark.
+      return is_value(translator, call) ? translate_value(translator, call)
+                                        : translate_expr(translator, linitial(arguments));
+    case ROLE_DISTANCE:
+      arguments = without_widening(translator, arguments);
+      break;
     case ROLE_BUILDER:
     case ROLE_WEIGHT:
-    case ROLE_DISTANCE:
       break;
   }
   return (Fragment){fill_pattern(function->pattern, translate_all(translator, arguments)),

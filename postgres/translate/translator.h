@@ -61,6 +61,11 @@ typedef struct Translator {
   const Fragment* case_operand;
   const Fragment* subquery_columns;
 
+  // Tests that hold wherever the present expression is reached, and are the same for all rows.
+  List* guards;
+  // No $n of the statement above this one is among the values yet.
+  int highest_parameter;
+
   // Set to translate expressions over one table of a query that PostgreSQL is planning. Columns of
   // its other tables are then values.
   Index scanned_table;

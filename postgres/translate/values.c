@@ -84,20 +84,53 @@ Fragment translate_constant(Translator* translator, const Const* constant) {
   return fragment;
 }
 
+void guard_values(Translator* translator, Expr* test) {
+  if (is_value(translator, (Node*)test)) {
+    translator->guards = lappend(list_copy(translator->guards), test);
+  }
+}
+
+// NULL unless all guards hold.
+static Node* guarded(const Translator* translator, Node* value) {
+  if (translator->guards == NIL || IsA(value, Param) || IsA(value, Var)) {
+    return value;
+  }
+  CaseWhen* arm = makeNode(CaseWhen);
+  arm->expr = make_ands_explicit(copyObject(translator->guards));
+  arm->result = (Expr*)value;
+  CaseExpr* choice = makeNode(CaseExpr);
+  choice->casetype = exprType(value);
+  choice->casecollid = exprCollation(value);
+  choice->args = list_make1(arm);
+  choice->defresult = (Expr*)makeNullConst(choice->casetype, -1, choice->casecollid);
+  return (Node*)choice;
+}
+
+// Equal expressions must be spelled alike, or they would not match a key of GROUP BY.
+static int place_among_values(Translator* translator, Node* node) {
+  List** values = &translator->remote.values;
+  const Param* parameter = IsA(node, Param) ? (Param*)node : NULL;
+  // A driver may send a list of tens of thousands, and the search would be quadratic.
+  if (parameter != NULL && parameter->paramkind == PARAM_EXTERN &&
+      parameter->paramid > translator->highest_parameter) {
+    translator->highest_parameter = parameter->paramid;
+  } else {
+    for_each(Node, value, *values) {
+      if (equal(value, node)) {
+        return index_of(value);
+      }
+    }
+  }
+  *values = lappend(*values, node);
+  return list_length(*values) - 1;
+}
+
 Fragment translate_value(Translator* translator, Node* node) {
   const Oid type = exprType(node);
   if (family_of(type) == FAMILY_OPAQUE) {
     return decline(translator, "a value of type %s", format_type_be(type));
   }
-  // Equal expressions must be spelled alike, or they would not match a key of GROUP BY.
-  List** values = &translator->remote.values;
-  int place = 0;
-  while (place < list_length(*values) && !equal(list_nth(*values, place), node)) {
-    ++place;
-  }
-  if (place == list_length(*values)) {
-    *values = lappend(list_copy(*values), node);
-  }
+  const int place = place_among_values(translator, guarded(translator, node));
   const char* sql = psprintf("CAST($%d AS %s)", place + 1, engine_type_name(type));
   return type == NUMERICOID ? numeric_parameter(sql) : (Fragment){sql, type};
 }

@@ -16,6 +16,11 @@ WAYS = {
 }
 
 
+def one_to_a_line(text):
+    """The queries of a text in which an indented line continues the one before."""
+    return text.strip().replace("\n  ", " ").splitlines()
+
+
 class Lake:
     def __init__(self, server, database_options=""):
         self.server = server
@@ -57,7 +62,8 @@ class Lake:
         self.execute(f"""
             SET search_path = heap; {script if heap_script is None else heap_script};
             RESET search_path;
-            IMPORT FOREIGN SCHEMA "default" LIMIT TO ({", ".join(names)}) FROM SERVER lake INTO public
+            IMPORT FOREIGN SCHEMA "default" LIMIT TO ({", ".join(names)})
+              FROM SERVER lake INTO public
         """)
 
     def make_from_files(self, script):

@@ -11,12 +11,15 @@ INSERT INTO t VALUES (1, 1, 'b', 1.5, '2020-01-31 23:30+00', ARRAY[1, 2]),
   (4, NULL, 'É', 7, '2021-06-01 00:00+00', ARRAY[4]), (5, 2, NULL, 0, NULL, NULL)
 """
 OBJECTS = """
-CREATE FUNCTION is_odd(i int) RETURNS bool LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN i % 2 = 1; END';
+CREATE FUNCTION is_odd(i int) RETURNS bool LANGUAGE plpgsql IMMUTABLE
+  AS 'BEGIN RETURN i % 2 = 1; END';
 CREATE FUNCTION public.abs(text) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 42; END';
-CREATE COLLATION english (provider = icu, locale = 'en');
-CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE VIEW barred WITH (security_barrier) AS SELECT * FROM t WHERE k = 1;
 CREATE VIEW heap.barred AS SELECT * FROM heap.t WHERE k = 1
+"""
+COLLATIONS = """
+CREATE COLLATION english (provider = icu, locale = 'en');
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 """
 
 REASONS = {
@@ -35,7 +38,7 @@ REASONS = {
     "lower(s COLLATE english) FROM t": "letter case follows the locale",
     "n * n FROM t": "numeric precision: a result of scale 24 may need 60 digits",
     "id FROM t WHERE n < 'NaN'": "numeric precision: a constant that 38 digits do not hold",
-    "n FROM t UNION ALL SELECT 1.5 UNION SELECT 2": "numeric precision: the values of output",
+    "n FROM t UNION ALL SELECT 1.7 UNION SELECT 2": "numeric precision: the values of output",
     "id FROM t FOR UPDATE": "FOR UPDATE or FOR SHARE",
     "* FROM (SELECT id FROM t FOR SHARE) x": "FOR UPDATE or FOR SHARE",
     "id FROM t JOIN heap.t h USING (id)": '"t" is not a Trawl table',
@@ -48,10 +51,18 @@ REASONS = {
     "list[1] FROM t": "a subscript",
     "n::text FROM t": "the cast from numeric to text",
     "k FROM t GROUP BY DISTINCT ROLLUP (k), ROLLUP (k)": "GROUP BY DISTINCT",
+    "1, count(*) FROM t GROUP BY ROLLUP (1)": "a constant in a grouping set",
+    "k, k AS again FROM t GROUP BY CUBE (k, again)": "one expression as two keys",
+    "'[5:6]={1,2}'::int[] FROM t": "a constant that Trawl's INTEGER[] does not hold",
     "id FROM t WHERE (k, id) < (2, 4)": "an ordered comparison of rows",
     "id FROM t WHERE id > ANY ('{2, 3}')": "> ANY over an array",
     "extract(epoch FROM tz) FROM t": "extract() of the field epoch",
 }
+
+
+def has_icu(server):
+    with server.connect() as connection:
+        return connection.execute("SELECT FROM pg_collation WHERE collname ~ 'x-icu'").rowcount > 0
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +70,8 @@ def sample(postgres):
     with Lake(postgres) as lake:
         lake.make(TABLES)
         lake.execute(OBJECTS)
+        if has_icu(postgres):
+            lake.execute(COLLATIONS)
         yield lake
 
 
@@ -73,6 +86,8 @@ def warnings_of(lake, sql, setup="SELECT"):
 
 @pytest.mark.parametrize(("rest", "reason"), REASONS.items())
 def test_a_declined_query_has_its_reason_and_postgresqls_answer(sample, rest, reason):
+    if "COLLATE" in rest and not has_icu(sample.server):
+        pytest.skip("the server was built without ICU")
     sql = f"SELECT {rest}"
     assert not sample.is_pushed_whole(sql)
     assert reason in sample.plan(sql).partition("Not Pushed Down:")[2]
@@ -147,7 +162,18 @@ def test_the_rows_of_a_child_table_are_not_lost(pg):
     assert pg.rows("SELECT sum(id), (SELECT sum(id) FROM ONLY t) FROM t") == [(115, 15)]
 
 
+def test_a_virtual_column_is_computed_by_postgresql(pg):
+    if pg.connection.info.server_version < 180000:
+        pytest.skip("virtual columns came with PostgreSQL 18")
+    pg.make(TABLES)
+    for schema in ("public", "heap"):
+        pg.execute(f"ALTER TABLE {schema}.t DROP k, ADD k int GENERATED ALWAYS AS (id * 2) VIRTUAL")
+    assert pg.check("SELECT k FROM t")[1]
+
+
 def test_a_database_with_a_locale_orders_text_itself_but_pushes_equality(postgres):
+    if not has_icu(postgres):
+        pytest.skip("the server was built without ICU")
     options = "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'"
     with Lake(postgres, options) as lake:
         lake.make(TABLES)

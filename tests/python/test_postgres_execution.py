@@ -87,6 +87,12 @@ def test_not_in_a_list_with_a_null_gives_no_rows(session, plans, in_worker):
         ("interval", "d + $1 < '2000-02-03'", ["'1 month'", "'-3000000 hours'"]),
         ("text", "k::text = $1 AND id < 30", ["'1'", "''' OR true --'"]),
         ("int", "id < 5 AND CASE WHEN $1 = 0 THEN true ELSE id > 4 / $1 END", ["0", "2"]),
+        ("text", "CASE WHEN $1 = '' THEN true ELSE id = $1::int END", ["''", "'2'", "NULL"]),
+        ("text", "CASE $1 WHEN 'all' THEN true ELSE id = $1::int END", ["'all'", "'2'"]),
+        ("text", "CASE WHEN $1 ~ '^[0-9]+$' THEN id = $1::int END", ["'x'", "'2'"]),
+        ("text", "$1 = '' OR id = $1::int", ["''", "'2'"]),
+        ("text", "k = 1 OR $1 <> '' AND id = $1::int", ["''", "'2'"]),
+        ("text", "id = coalesce(nullif(length($1), 1), $1::int, k)", ["'abc'", "'2'"]),
     ],
 )
 def test_a_generic_plan_takes_any_value(session, type, condition, values):
@@ -97,6 +103,15 @@ def test_a_generic_plan_takes_any_value(session, type, condition, values):
     """)
     for value in values:
         assert rows(session, f"EXECUTE lake({value})") == rows(session, f"EXECUTE heap({value})")
+
+
+def test_a_list_of_many_parameters_takes_little_memory(sample):
+    ids = list(range(10001, 30001))
+    sql = f"SELECT count(*) FROM t WHERE id IN ({', '.join(['%s'] * len(ids))})"
+    with sample.connect() as connection:
+        assert connection.execute(sql, ids).fetchall() == [(10000,)]
+        [(status,)] = rows(connection, "SELECT pg_read_file('/proc/self/status')")
+    assert int(status.partition("VmHWM:")[2].split()[0]) < 400_000  # in kB
 
 
 def test_a_limit_can_be_a_parameter(session):
@@ -135,7 +150,7 @@ def test_an_initplan_filters_in_trawl(sample):
         "SELECT g, (SELECT count(*) FROM t WHERE id < g) FROM generate_series(1, 4) g",
         "SELECT * FROM generate_series(1, 3) g, "
         "LATERAL (SELECT id FROM t WHERE k = g ORDER BY id LIMIT 2) x",
-        "SELECT g, (SELECT c + g FROM (SELECT count(*) AS c FROM t) x) FROM generate_series(1, 3) g",
+        "SELECT g, (SELECT c + g FROM (SELECT count(*) c FROM t) x) FROM generate_series(1, 3) g",
         "SELECT g FROM generate_series(1, 12) g WHERE EXISTS (SELECT FROM t WHERE k + 0 >= g)",
     ],
 )

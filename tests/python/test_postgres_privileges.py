@@ -78,6 +78,29 @@ def test_a_prepared_statement_sees_a_revoke_and_a_change_of_role(pg, reader):
     assert_denied(pg, f"SET ROLE {pg.name}; EXECUTE p")
 
 
+@pytest.mark.parametrize(
+    ("function", "rest"),
+    [
+        ("reverse(text)", "reverse(name) FROM people"),
+        ("reverse(text)", "id FROM people ORDER BY reverse(name) LIMIT 1"),
+        ("textlike(text, text)", "count(*) FROM people WHERE name LIKE 'a%'"),
+        ("avg(integer)", "avg(salary) FROM people"),
+        ("trawl_matches(text, text)", "id FROM people WHERE name @@@ 'ann'"),
+    ],
+)
+def test_a_function_that_trawl_computes_needs_its_privilege(pg, reader, function, rest):
+    pg.execute(f"""
+        GRANT SELECT ON people TO {pg.name}; GRANT USAGE ON SCHEMA heap TO {pg.name};
+        GRANT SELECT ON heap.people TO {pg.name}
+    """)
+    reader.execute(f"PREPARE p AS SELECT {rest}; EXECUTE p")
+    pg.execute(f"REVOKE EXECUTE ON FUNCTION {function} FROM PUBLIC")
+    assert_denied(reader, f"SELECT {rest.replace('people', 'heap.people')}")
+    assert_denied(reader, f"SELECT {rest}", "EXECUTE p")
+    pg.execute(f"GRANT EXECUTE ON FUNCTION {function} TO {pg.name}")
+    reader.execute("EXECUTE p")
+
+
 def test_row_security_on_a_parent_table_hides_trawls_rows(pg, reader):
     pg.execute(f"""
         CREATE TABLE staff (id integer, name text, salary integer);
@@ -97,7 +120,8 @@ def test_row_security_on_a_parent_table_hides_trawls_rows(pg, reader):
 
 def test_a_security_barrier_keeps_hidden_rows_from_the_users_conditions(pg, reader):
     pg.execute(f"""
-        CREATE VIEW modest WITH (security_barrier) AS SELECT * FROM people WHERE md5(name) <> md5('cy');
+        CREATE VIEW modest WITH (security_barrier) AS
+          SELECT * FROM people WHERE md5(name) <> md5('cy');
         GRANT SELECT ON modest TO {pg.name}
     """)
     probe = "SELECT count(*) FROM modest WHERE 1 / (salary - 30) = 0"

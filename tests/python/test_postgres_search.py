@@ -2,11 +2,14 @@
 
 import math
 import random
+import subprocess
 
 import psycopg
 import pytest
 from naive_corpus import Column, any_of
-from postgres_lake import WAYS, Lake
+from postgres_lake import WAYS, Lake, one_to_a_line
+
+from bench import postgres_server
 
 WORDS = ["kafka", "postgres", "stream", "streams", "lake", "index", "search", "vector", "rust"]
 SIZE = 300
@@ -28,7 +31,7 @@ def make_documents():
 DOCUMENTS = make_documents()
 
 # The same text runs in both systems.
-QUERIES = """
+QUERIES = one_to_a_line("""
 id FROM docs WHERE body @@@ 'kafka postgres'
 id FROM docs WHERE body ||| 'kafka' AND NOT body &&& 'lake rust' OR title ### 'index search'
 id, body @@@ 'Kafka!' FROM docs
@@ -41,7 +44,8 @@ id, score() FROM docs WHERE body @@@ match('kafak lake', operator => 'and', fuzz
 id, score() FROM docs WHERE body @@@ phrase('kafka rust', slop => 2)
 id, score() FROM docs WHERE body @@@ boost(prefix('str'), 2.5)
 id, score() FROM docs WHERE body @@@ demote('kafka', term('rust'), 0.5)
-id, score() FROM docs WHERE body @@@ bool_query(must => ARRAY[term('lake')], must_not => ARRAY['rust'])
+id, score() FROM docs
+  WHERE body @@@ bool_query(must => ARRAY[term('lake')], must_not => ARRAY['rust'])
 id, score() FROM docs WHERE (title, body) @@@ parse('+title:kafka "rust search"~1')
 id FROM docs WHERE body @@@ websearch('kafka -rust') OR body @@@ 'it''s ") AND ('
 id FROM docs WHERE title || ' ' || body &&& 'kafka postgres'
@@ -51,7 +55,8 @@ max(score()) FROM docs WHERE body @@@ 'postgres'
 id FROM docs WHERE body @@@ 'kafka' AND score() > 1.5
 * FROM (SELECT id, score() AS s FROM docs WHERE body @@@ 'kafka') x WHERE id < 99
 id FROM docs WHERE id NOT IN (SELECT id FROM docs WHERE title @@@ 'rust vector search')
-a.id, score(a), score(b), score() FROM docs a JOIN docs b ON a.id = b.id + 1 WHERE a.body @@@ 'kafka' AND b.title @@@ 'rust'
+a.id, score(a), score(b), score() FROM docs a JOIN docs b ON a.id = b.id + 1
+  WHERE a.body @@@ 'kafka' AND b.title @@@ 'rust'
 t.id, d.id, score() FROM topics t LEFT JOIN docs d ON d.id = t.id AND d.body @@@ 'search'
 t.id, count(*) FROM topics t JOIN docs d ON d.body @@@ t.words GROUP BY 1
 id, score() FROM docs WHERE body @@@ (SELECT words FROM topics WHERE id = 1)
@@ -59,9 +64,15 @@ id, v <-> ARRAY[1, 2, 3] FROM docs WHERE k = 1 ORDER BY 2 LIMIT 5
 id, v <=> ARRAY[1.5, 2, 3], v <#> ARRAY[1, 0, 0], v <+> ARRAY[0, 0, 0] FROM docs
 id FROM docs WHERE body @@@ 'kafka' ORDER BY cosine_similarity(v, ARRAY[1, 2, 3]) DESC LIMIT 5
 id FROM docs ORDER BY v <-> (SELECT v FROM docs WHERE id = 3) LIMIT 4
+body, snippet(body) FROM docs WHERE body @@@ 'kafka' GROUP BY body
+id FROM docs d WHERE id < 20 AND NOT EXISTS (SELECT 1 FROM topics t WHERE d.body @@@ t.words)
+d.id, t.id FROM docs d LEFT JOIN topics t ON d.body @@@ t.words WHERE d.id < 20
+d.id, d.body @@@ t.words FROM topics t FULL JOIN docs d ON d.id = t.id
+a.id FROM docs a JOIN docs b ON a.id = b.id + 1 AND a.body @@@ b.title AND b.body @@@ a.title
+id FROM (SELECT * FROM docs ORDER BY id LIMIT 50) x WHERE (title ^ 2, body) @@@ 'kafka'
 id FROM stemmed WHERE body @@@ 'streaming'
 s.id FROM stemmed s JOIN topics t ON s.id = t.id + 1 WHERE s.body @@@ 'streaming' OR t.id = 1
-""".strip().splitlines()
+""")
 
 
 @pytest.fixture(scope="module", params=["indexed", "bare"])
@@ -138,6 +149,43 @@ def test_a_heap_table_can_give_the_queries(session):
     assert rounded(session.rows(sql.format("heap.topics"))) == rounded(expected)
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id FROM (SELECT * FROM stemmed ORDER BY id LIMIT 50) x WHERE body @@@ 'streaming'",
+        "WITH c AS MATERIALIZED (SELECT * FROM stemmed) SELECT id FROM c WHERE body @@@ 'streamed'",
+        "SELECT (SELECT count(*) FROM topics WHERE s.body @@@ 'streaming') FROM stemmed s",
+        "SELECT id FROM stemmed s WHERE EXISTS (SELECT 1 FROM topics WHERE s.body @@@ words)",
+    ],
+)
+def test_a_search_fails_rather_than_lose_its_analyzer(sample, sql):
+    assert rounded(sample.rows(sql)) == rounded(sample.db.execute(sql).fetchall())
+    assert sample.outcome(sql, "scanned") == "0A000"
+
+
+def test_a_dump_restores_views_with_their_meaning_and_the_pushdown(pg):
+    pg.make("""
+        CREATE TABLE notes (id int, body text);
+        INSERT INTO notes VALUES (1, 'kafka'), (2, 'any news'), (3, 'kafka novels')
+    """)
+    search = "SELECT id, score() FROM notes WHERE body @@@ demote('kafka', 'novels', 0.5)"
+    pg.execute(f"CREATE VIEW hits AS {search}; CREATE MATERIALIZED VIEW kept AS {search}")
+
+    def run(program, database, *arguments, script=None):
+        login = ["-h", pg.server.folder, "-U", postgres_server.SUPERUSER, "-d", database]
+        command = [pg.server.programs / program, *login, *arguments]
+        return subprocess.check_output(command, input=script, env=postgres_server.environment())
+
+    with Lake(pg.server) as copy:
+        copy.execute("DROP EXTENSION trawl CASCADE; DROP SCHEMA heap")
+        run("psql", copy.name, "-X", "-v", "ON_ERROR_STOP=1", script=run("pg_dump", pg.name))
+        with copy.connect() as connection:
+            assert "Custom Scan" in connection.execute("EXPLAIN TABLE hits").fetchone()[0]
+            for view in ("hits", "kept"):
+                rows = connection.execute(f"TABLE {view}").fetchall()
+                assert rounded(rows) == rounded(pg.db.execute(search).fetchall())
+
+
 def test_a_generic_plan_takes_words_queries_and_vectors(session):
     session.execute("""
         DEALLOCATE ALL; SET plan_cache_mode = force_generic_plan;
@@ -162,7 +210,8 @@ def test_a_ranked_search_uses_the_index(session):
 
 def test_a_vector_search_uses_its_index(pg):
     pg.db.execute("""
-        CREATE TABLE points AS SELECT i AS id, [i, i % 7]::real[2] AS v FROM generate_series(1, 5000) g(i);
+        CREATE TABLE points AS SELECT i AS id, [i, i % 7]::real[2] AS v
+          FROM generate_series(1, 5000) g(i);
         CREATE INDEX nearby ON points USING vector (v) WITH (metric = 'l2')
     """)
     pg.execute('IMPORT FOREIGN SCHEMA "default" FROM SERVER lake INTO public')

@@ -65,7 +65,7 @@ def test_a_limit_never_goes_below_work_that_stays_behind(sample, rest):
 
 def test_the_keys_of_a_small_heap_table_are_passed_to_the_scan(sample):
     sql = "SELECT s FROM few JOIN t USING (id) ORDER BY 1"
-    assert re.search(r"Foreign Scan on t .*rows=1(\.00)? loops=3", sample.plan(sql, "ANALYZE"))
+    assert re.search(r"Foreign Scan on t .*rows=(1|0\.67) loops=3", sample.plan(sql, "ANALYZE"))
     assert sample.rows(sql) == [("v7",), ("v9",)]
     assert sample.check("SELECT * FROM few LEFT JOIN t USING (id)")[1]
 
@@ -92,6 +92,22 @@ def test_an_import_takes_tables_and_views_with_any_names(pg):
     pg.execute('IMPORT FOREIGN SCHEMA "My Schema" EXCEPT (skipped) FROM SERVER lake INTO public')
     assert pg.rows("""SELECT "A ""b"" c", "select", three FROM "It's", v""") == [(1, "x", 3)]
     assert pg.outcome("TABLE skipped", "pushed") == "42P01"
+
+
+def test_a_column_with_a_system_columns_name_is_renamed(pg):
+    pq.write_table(pa.table({"xmin": [1], "ymin": [2]}), pg.folder / "boxes.parquet")
+    import_path(pg, "boxes", pg.folder / "boxes.parquet")
+    assert pg.rows("SELECT xmin_, ymin FROM boxes") == [(1, 2)]
+
+
+def test_an_import_from_a_mistyped_warehouse_warns(pg):
+    notices = []
+    pg.connection.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    pg.execute(f"""
+        ALTER SERVER lake OPTIONS (SET warehouse '{pg.folder}/lak');
+        IMPORT FOREIGN SCHEMA "default" FROM SERVER lake INTO public
+    """)
+    assert notices == [f'the warehouse "{pg.folder}/lak" has no tables in the schema "default"']
 
 
 def test_renamed_and_dropped_columns_keep_their_meaning(pg):
@@ -122,6 +138,8 @@ MOMENT = datetime.datetime(2020, 1, 2, 3, 4, 5, 6)
         ),
         (pa.binary(), b"\0\xff", "bytea"),
         (pa.list_(pa.string()), ['a,"b"', None], "text[]"),
+        (pa.list_(pa.decimal128(5, 2)), [Decimal("1.50"), None], "numeric[]"),
+        (pa.list_(pa.uint64()), [2**64 - 1], "numeric[]"),
         (pa.list_(pa.int64()), [], "bigint[]"),
         (pa.list_(pa.float32(), 2), [0.5, 2], "real[]"),
         (pa.list_(pa.list_(pa.int32())), [[1], [2, None]], "jsonb"),
@@ -136,6 +154,14 @@ def test_a_type_arrives_with_its_value(sample, type, value, declared):
     import_path(sample, "typed", path)
     assert sample.rows("TABLE typed") == [(value,), (None,)]
     assert sample.rows("SELECT x, pg_typeof(x)::text FROM typed LIMIT 1") == [(value, declared)]
+
+
+def test_trawl_compares_a_lists_elements_as_postgresql_sees_them(pg):
+    moments = pa.array([[1500], [2000]], pa.list_(pa.timestamp("ns")))
+    pq.write_table(pa.table({"moments": moments}), pg.folder / "t.parquet")
+    import_path(pg, "t", pg.folder / "t.parquet")
+    pg.execute("CREATE TABLE heap.t AS TABLE t")
+    assert pg.check("SELECT * FROM t WHERE moments && '{1970-01-01 00:00:00.000001}'")[1]
 
 
 def test_a_path_is_a_glob_an_iceberg_table_or_a_text_file(pg):
