@@ -49,6 +49,10 @@ VectorSegment::VectorSegment(std::span<const std::byte> bytes, VectorShape shape
   require_starts(entry_starts_, head_.slots);
   require_below(entries_, head_.entries);
   require_below(slots_, head_.slots);
+  for (Entry entry = 0; entry < head_.entries; ++entry) {
+    require_sound(
+        std::ranges::all_of(slots_of(entry), [&](Slot slot) { return entry_of(slot) == entry; }));
+  }
 }
 
 double VectorSegment::distance_to(Slot slot, const VectorView& query) const {
