@@ -87,7 +87,7 @@ class Packer final : public BatchCursor {
     if (!routing_.keys.empty()) {
       add_by_keys(std::move(*rows), parcel);
     } else if (routing_.route == Route::Deal) {
-      const size_t task = (sender_.task + sequence_) % receivers;
+      const size_t task = sender_.task % receivers;
       parcel.add(*rows, 0, rows->size, task, task + 1);
     } else {
       parcel.add(*rows, 0, rows->size, 0, receivers);

@@ -137,7 +137,16 @@ Piece StageList::grouped_by(Piece piece, std::span<const Expr> values) {
 }
 
 Piece StageList::dealt(Piece piece) {
-  return piece.is_spread && !piece.reads_frame ? piece : send(std::move(piece), Route::Deal);
+  if (piece.is_spread && !piece.reads_frame) {
+    return piece;
+  }
+  std::vector<Expr> whole_row;
+  for (const Column& column : piece.plan.columns()) {
+    if (piece.needed.contains(column.id)) {
+      whole_row.push_back(column.reference());
+    }
+  }
+  return send(std::move(piece), Route::Deal, whole_row);
 }
 
 Piece StageList::combine(plan::Node node, std::vector<Piece> inputs) {

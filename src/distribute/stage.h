@@ -16,8 +16,10 @@ enum class Route : uint8_t {
   Gather,     // its only task
   Broadcast,  // all, by the scheduler's broadcast
   Copy,       // all, by a message to each: for rows too large for that
-  Deal,       // any
-  Hash,       // the one that the keys choose
+  // Any, but not by turns: a second attempt at a task may meet its rows in another order, when some
+  // receivers have already taken those of the first. So all columns are keys.
+  Deal,
+  Hash,  // the one that the keys choose
   // The same, but all get a row with a NULL key if there is one, and some row if there is one. So
   // each knows the two facts about the whole that NOT IN needs.
   HashWithWitnesses,

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from naive_corpus import Column, any_of
@@ -163,6 +164,24 @@ def test_what_a_task_receives_may_be_larger_than_its_memory(db):
     cluster = Cluster(False, {"memory_limit": "48MB"}, slots=1)
     sql = "SELECT count(*), sum(length(b.s)) FROM t a JOIN t b ON a.i = b.i AND a.s <= b.s"
     assert cluster.rows(db, sql) == [(400000, sum(100 + len(str(i)) for i in range(400000)))]
+
+
+def test_a_second_attempt_that_meets_its_rows_in_another_order_deals_them_alike(db):
+    frame = pa.table({"task": [0] * 200_000, "c0": range(200_000)})
+    db._session.register_factory("f", pa.table({"x": frame["c0"]}).slice(0, 0), len(frame))
+    cluster = Cluster(frames=["f"])
+    sql = "SELECT x FROM f UNION ALL SELECT -x FROM f WHERE x < 0"
+    dealing, *_, last = cluster.plan(db, sql).stages
+    attempts = [
+        pa.Table.from_batches(cluster.run_task(dealing.fragment, 0, rows))
+        for rows in (frame, frame[::-1])
+    ]
+    found = []
+    for task in range(last.task_count):
+        messages = attempts[task % 2].filter(pc.field("task") == task)
+        for batch in cluster.run_task(last.fragment, task, messages):
+            found += batch[0].to_pylist()
+    assert sorted(found) == frame["c0"].to_pylist()
 
 
 def test_a_damaged_message_or_fragment_is_refused(tables):

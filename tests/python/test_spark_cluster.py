@@ -119,6 +119,11 @@ def test_spark_data_frames_are_inputs(either, db):
     assert db.execute("SHOW TABLES").fetchall() == [("names", "table")]
 
 
+def test_a_frame_whose_rows_the_driver_holds_is_an_input(spark, db):
+    numbers = spark.sql("SELECT * FROM VALUES (1), (2), (3), (4) AS v(x)")
+    assert rows(spark, db, "SELECT count(*), sum(x) FROM numbers", numbers=numbers) == [(4, 10)]
+
+
 def test_values_arrive_in_sparks_types(spark, db):
     frame = trawl.spark.sql(
         spark,
@@ -150,7 +155,7 @@ def test_the_format_reads_a_table_with_filters_pushed_down(spark, warehouse, tmp
     [(kept,)] = warehouse.execute("SELECT DISTINCT _file FROM t").fetchall()
     warehouse.execute(f"INSERT INTO t {rows_from}", [100, 110])
     trawl.spark.register(spark)
-    table = spark.read.format("trawl").option("warehouse", str(tmp_path)).load("t")
+    table = spark.read.format("trawl").load("t", warehouse=str(tmp_path), pushdown=True)
     assert table.count() == 20
     text = f.col('a"b')
     for condition, expected in [
@@ -163,6 +168,15 @@ def test_the_format_reads_a_table_with_filters_pushed_down(spark, warehouse, tmp
         plan = chosen._jdf.queryExecution().executedPlan().toString()
         assert re.findall(r"Filter (.*)", re.sub(r"#\w+", "", plan)) in ([], ["((id % 2) = 0)"])
     assert spark.read.format("trawl").load(kept.removeprefix("file://")).count() == 10
+
+
+def test_scans_of_one_load_do_not_share_their_filters(spark, warehouse, tmp_path):
+    warehouse.execute("CREATE TABLE t AS SELECT i AS id FROM range(10) g(i)")
+    trawl.spark.register(spark)
+    table = spark.read.format("trawl").load("t", warehouse=str(tmp_path))
+    ends = table.filter("id < 2").union(table.filter("id > 7"))
+    assert sorted(row.id for row in ends.collect()) == [0, 1, 8, 9]
+    assert table.count() == 10
 
 
 def test_an_executor_without_this_trawl_says_what_to_install(python, monkeypatch):

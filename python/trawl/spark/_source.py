@@ -1,4 +1,9 @@
-"""`spark.read.format("trawl")`: one table, scanned by tasks, with Spark's filters pushed down."""
+"""`spark.read.format("trawl")`: one table, scanned by tasks, with Spark's filters pushed down.
+
+Spark 4.1 keeps one plan of the read for each `load()`, that of the filters which it pushed last. It
+uses that for every scan of the DataFrame, also for one with other filters or none, and a source
+cannot tell the scans apart. So filters are taken only where the option `pushdown` asks for it.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -59,6 +64,10 @@ class _Reader(datasource.DataSourceReader):
     ) -> None:
         self._warehouse = options.get("warehouse")
         self._cluster = cluster
+        pushdown = options.get("pushdown", "false").lower()
+        if pushdown not in ("true", "false"):
+            raise error_for("22023", f'the option pushdown must be true or false, not "{pushdown}"')
+        self._takes_filters = pushdown == "true"
         self._conditions = ["true"]
         self._values: list[object] = []
         self._names = list(names)
@@ -108,7 +117,7 @@ class _Reader(datasource.DataSourceReader):
         return pattern.format(quoted(path[0]))
 
     def pushFilters(self, filters: list[datasource.Filter]) -> Iterable[datasource.Filter]:  # noqa: N802
-        columns = self._comparable_columns()
+        columns = self._comparable_columns() if self._takes_filters else set()
         for test in filters:
             if condition := self._condition(test, columns):
                 self._conditions.append(condition)

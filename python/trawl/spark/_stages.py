@@ -11,7 +11,7 @@ from pyspark.sql.types import StructType
 
 from trawl import _native
 from trawl.spark._settings import task_settings
-from trawl.spark._tasks import partition_function
+from trawl.spark._tasks import ANY_TASK, partition_function
 
 _MESSAGE = StructType()
 for _name in ("task", "stage", "origin", "sequence"):
@@ -65,7 +65,7 @@ def _messages_for(
 
 def _rows_of(frame: DataFrame, columns: Sequence[int]) -> DataFrame:
     numbered = frame.toDF(*(f"c{number}" for number in range(len(frame.columns))))
-    return numbered.selectExpr("spark_partition_id() AS task", *(f"c{n}" for n in columns))
+    return numbered.selectExpr(f"{ANY_TASK} AS task", *(f"c{n}" for n in columns))
 
 
 def as_data_frame(

@@ -6,12 +6,17 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
+from pyspark import TaskContext
 
 import trawl
 from trawl._errors import error_for
 from trawl._frames import read_batches
 
 Batches = Iterable[pa.RecordBatch]
+
+# For a frame's parts, whose numbers need only differ. `spark_partition_id()` would not do: over
+# rows that the driver holds, Spark folds it to 0 before it divides them.
+ANY_TASK = -1
 
 
 @functools.lru_cache(maxsize=1)
@@ -38,7 +43,12 @@ def run_partition(fragment: bytes, settings: dict[str, str], batches: Batches) -
     filled = (batch for batch in batches if batch.num_rows > 0)
     if (first := next(filled, None)) is not None:
         source = pa.RecordBatchReader.from_batches(first.schema, itertools.chain([first], filled))
-        yield from run_task(fragment, settings, first.column(0)[0].as_py(), source)
+        number = first.column(0)[0].as_py()
+        if number == ANY_TASK:
+            context = TaskContext.get()
+            assert context is not None
+            number = context.partitionId()
+        yield from run_task(fragment, settings, number, source)
         for _ in filled:  # Spark reuses only a worker that has read all of its input
             pass
 
