@@ -1,6 +1,7 @@
 // Brings the rows of a join's sides together. The first of these that applies is taken:
 //
-//   broadcast   every task gets all of one side, if that is small or a hint asks for it
+//   broadcast   every task gets all of one side, if that is small, or small beside the other, or
+//               a hint asks for it
 //   shuffle     both sides go by the hash of the equalities' keys
 //   witnesses   the same by the one column of a NOT IN: see Route::HashWithWitnesses
 //   copy        as a broadcast, of any size. An OR join comes here, and stays hashed in each task.
@@ -12,6 +13,7 @@
 #include <algorithm>
 
 #include "distribute/cut_plan.h"
+#include "distribute/task_counts.h"
 #include "optimize/patterns.h"
 #include "plan/join_kind.h"
 #include "plan/join_strategy.h"
@@ -61,7 +63,7 @@ class JoinCutter {
     }
     const std::optional<JoinSide> traveller = smallest_traveller();
     if (hinted != Distribution::Shuffle && traveller &&
-        is_broadcast_size(side(*traveller), stages_.options())) {
+        (is_broadcast_size(side(*traveller), stages_.options()) || copying_pays(*traveller))) {
       return broadcast(*traveller);
     }
     if (!strategy_.keys.empty() && !has_volatile_guard()) {
@@ -86,6 +88,20 @@ class JoinCutter {
       }
     }
     return std::nullopt;
+  }
+
+  // Whether copies of a side are far less than what a shuffle would move. They also let the join
+  // filter the other side's scan.
+  bool copying_pays(JoinSide which) {
+    constexpr double least_saving = 2;
+    const ClusterOptions& options = stages_.options();
+    const double copied = side(which).bytes();
+    const double staying = side(opposite(which)).bytes();
+    const auto tasks =
+        static_cast<double>(std::min(tasks_to_receive(staying, options), options.most_partitions));
+    return options.broadcast_bytes && copied <= static_cast<double>(options.task_bytes) &&
+           side(opposite(which)).is_spread && present_keys(opposite(which)).empty() &&
+           copied * tasks * least_saving <= staying;
   }
 
   Piece broadcast(JoinSide which) {

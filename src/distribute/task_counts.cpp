@@ -12,6 +12,13 @@ namespace {
 constexpr double scanned_per_received = 4;
 constexpr double most_tasks = 100'000;
 
+// Whether its senders must know the number of its tasks.
+bool is_addressed(Route route) {
+  return route != Route::Result && route != Route::Gather && route != Route::Broadcast;
+}
+
+}  // namespace
+
 size_t tasks_to_receive(double bytes, const ClusterOptions& options) {
   if (options.slots == 0 || options.most_partitions == 0 || options.task_bytes == 0) {
     throw error(sqlstate::invalid_parameter_value,
@@ -21,13 +28,6 @@ size_t tasks_to_receive(double bytes, const ClusterOptions& options) {
   const double rounds = std::ceil(bytes / static_cast<double>(options.task_bytes) / slots);
   return static_cast<size_t>(std::min(std::max(rounds, 1.0) * slots, most_tasks));
 }
-
-// Whether its senders must know the number of its tasks.
-bool is_addressed(Route route) {
-  return route != Route::Result && route != Route::Gather && route != Route::Broadcast;
-}
-
-}  // namespace
 
 size_t tasks_to_scan(double bytes, const ClusterOptions& options) {
   return tasks_to_receive(bytes / scanned_per_received, options);

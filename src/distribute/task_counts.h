@@ -10,7 +10,8 @@
 
 namespace trawl::cluster {
 
-// For a scan of so many bytes. It keeps all slots busy to the end.
+// For so many bytes. Both keep all slots busy to the end.
+size_t tasks_to_receive(double bytes, const ClusterOptions& options);
 size_t tasks_to_scan(double bytes, const ClusterOptions& options);
 
 void count_tasks(std::span<Stage> stages, const ClusterOptions& options);

@@ -38,6 +38,7 @@ def routes(job):
         ("rank() OVER (PARTITION BY y ORDER BY x) FROM big", ["shuffled"]),
         ("* FROM big JOIN small USING (x)", ["broadcast"]),
         ("* FROM big a JOIN big b USING (x)", ["shuffled", "shuffled"]),
+        ("* FROM big a JOIN big b ON a.x = b.y AND b.x < 5000", ["copied"]),
         ("x, count(*) FROM big a JOIN big b USING (x) GROUP BY x", ["shuffled", "shuffled"]),
         ("/*+ SHUFFLE(small) */ * FROM big JOIN small USING (x)", ["shuffled", "shuffled"]),
         ("/*+ BROADCAST(b) */ * FROM big a JOIN big b USING (x)", ["broadcast"]),
