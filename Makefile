@@ -87,7 +87,7 @@ fuzz-search: build  # random histories of indexed tables against a naive BM25
 	@scripts/setup.sh test
 	TRAWL_SEARCH_SEEDS=50 $(BIN)/python -m pytest tests/python/test_search_changes.py $(ARGS)
 
-bench: build $(if $(filter postgres,$(BENCHMARKS)),build-postgres)
+bench: build $(if $(filter postgres%,$(BENCHMARKS)),build-postgres)
 	@scripts/setup.sh bench
 	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name $(ARGS) || exit; done
 
