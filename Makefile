@@ -51,12 +51,13 @@ sanitized_pytest = \
 
 sanitize: sanitize-memory sanitize-threads
 
+# ASan's frames are many times as large, and the package test's programs are not built with it.
 sanitize-memory:
 	@scripts/setup.sh test
 	@test -f build/sanitize/build.ninja || cmake --preset sanitize
 	cmake --build build/sanitize -j $(JOBS)
-	ctest --preset sanitize -j $(JOBS)
-	ASAN_OPTIONS=detect_leaks=0 $(call sanitized_pytest,sanitize,libasan.so) $(ARGS)
+	ulimit -s 97000 && ctest --preset sanitize -j $(JOBS) --exclude-regex package
+	ulimit -s 97000 && ASAN_OPTIONS=detect_leaks=0 $(call sanitized_pytest,sanitize,libasan.so) $(ARGS)
 
 sanitize-threads: export TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1
 sanitize-threads:

@@ -27,6 +27,7 @@ class JavaServer:
         with (folder / "server.log").open("w") as log:
             self.process = subprocess.Popen(
                 ["java", *options, source, folder],
+                env={**os.environ, "LD_PRELOAD": ""},  # a JVM does not run under a sanitizer
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
