@@ -1,8 +1,13 @@
 """What a statement comes to: its rows, or its error."""
 
+import os
+
 import pytest
 
 import trawl
+
+# Under make sanitize, where a process takes far more memory.
+IS_SANITIZED = "san.so" in os.environ.get("LD_PRELOAD", "")
 
 
 def rows(db, sql, *parameters):

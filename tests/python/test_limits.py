@@ -10,7 +10,7 @@ import fastavro
 import pyarrow as pa
 import pytest
 from iceberg_builder import TableBuilder, column, rows_of
-from outcomes import error_of, rows, sqlstate_of
+from outcomes import IS_SANITIZED, error_of, rows, sqlstate_of
 from parquet_builder import integer, long, record, schema_of, sequence, string
 from parquet_rewriter import serialize, varint
 
@@ -36,7 +36,7 @@ def refusal(python):
 
     def run(source, memory_limit="100GB", select="max(v::TEXT)"):
         sqlstate, peak = python(RUN_ALONE, f"SELECT {select} FROM {source}", memory_limit).split()
-        assert int(peak) < 300_000, f"{peak} kB, and then {sqlstate}"
+        assert IS_SANITIZED or int(peak) < 300_000, f"{peak} kB, and then {sqlstate}"
         return sqlstate
 
     return run

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
+from outcomes import IS_SANITIZED
 from pyspark import cloudpickle
 from pyspark.errors import PythonException
 from pyspark.sql import functions as f
@@ -22,9 +23,7 @@ from bench.answers import difference, rows_of
 from trawl._errors import error_for
 from trawl.spark._tasks import partition_function
 
-pytestmark = pytest.mark.skipif(
-    "san.so" in os.environ.get("LD_PRELOAD", ""), reason="executors cannot load a sanitized module"
-)
+pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="executors cannot load a sanitized module")
 
 # The run is too short to repay the optimizing compiler, or generated code.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
