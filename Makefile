@@ -59,6 +59,7 @@ sanitize-memory:
 	ulimit -s 97000 && ctest --preset sanitize -j $(JOBS) --exclude-regex package
 	ulimit -s 97000 && ASAN_OPTIONS=detect_leaks=0 $(call sanitized_pytest,sanitize,libasan.so) $(ARGS)
 
+# TSan sees one process, and refuses threads in a forked child.
 sanitize-threads: export TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1
 sanitize-threads:
 	@scripts/setup.sh test
@@ -66,7 +67,8 @@ sanitize-threads:
 	cmake --build build/$@ -j $(JOBS) --target base_test slt trawl_shell trawl_python
 	build/$@/tests/base_test
 	build/$@/tests/slt tests/slt --set threads=4
-	$(call sanitized_pytest,$@,libtsan.so) $(CONCURRENT_TESTS:%=tests/python/test_%.py) $(ARGS)
+	$(call sanitized_pytest,$@,libtsan.so) $(CONCURRENT_TESTS:%=tests/python/test_%.py) \
+	  -k "not fork and not processes" $(ARGS)
 
 fuzz: build  # the parsers; the corpora in build/fuzz grow from run to run
 	@scripts/setup.sh fuzz
