@@ -70,8 +70,26 @@ class DataFusion:
         return self._context.sql(sql).to_arrow_table()
 
 
+class Polars:
+    """Through its SQL interface. It takes its number of threads from the process's affinity."""
+
+    def __init__(self, threads: int, settings: Mapping[str, str]) -> None:
+        import polars
+
+        self.version = polars.__version__
+        self._scan = polars.scan_parquet
+        self._context = polars.SQLContext()
+
+    def add_parquet(self, name: str, path: Path) -> None:
+        self._context.register(name, self._scan(path, glob=False))
+
+    def run(self, sql: str) -> pa.Table:
+        return self._context.execute(sql).collect().to_arrow()
+
+
 ENGINES: dict[str, Callable[[int, Mapping[str, str]], Engine]] = {
     "trawl": Trawl,
     "duckdb": DuckDB,
     "datafusion": DataFusion,
+    "polars": Polars,
 }

@@ -85,24 +85,34 @@ def _measure(
             record.seconds[query.name] = min(run.seconds for run in own[1:] or own)
 
 
+def _ratios(record: Record, others: Sequence[Record]) -> dict[str, float]:
+    """Each query's time, over the least that one of the others took for a right answer."""
+    return {
+        name: seconds / min(theirs)
+        for name, seconds in record.seconds.items()
+        if (theirs := [other.seconds[name] for other in others if name in other.seconds])
+    }
+
+
 class _Report:
     """A Markdown table with a column of times for each contender, then their ratios."""
 
     def __init__(self, records: Mapping[str, Record]) -> None:
         self._records = records
-        self._rivals = [label for label in records if label != REFERENCE and REFERENCE in records]
-        self._headings = [f"{label}, ms" for label in records]
-        self._headings += [f"{label} / {REFERENCE}" for label in self._rivals]
+        self._pairings = {
+            f"{label} / {REFERENCE}": (record, [records[REFERENCE]])
+            for label, record in records.items()
+            if label != REFERENCE and REFERENCE in records
+        }
+        if "trawl" in records and len(records) > 2:
+            peers = [record for label, record in records.items() if label != "trawl"]
+            self._pairings["trawl / fastest"] = (records["trawl"], peers)
+        self._headings = [f"{label}, ms" for label in records] + list(self._pairings)
 
     def _line(self, name: str, cells: Sequence[str]) -> None:
         padded = [*cells, *[""] * (len(self._headings) - len(cells))]
         aligned = (cell.rjust(len(top)) for cell, top in zip(padded, self._headings, strict=True))
         print(f"| {name:<16} | {' | '.join(aligned)} |", flush=True)
-
-    def _ratios(self, label: str) -> dict[str, float]:
-        theirs = self._records[REFERENCE].seconds
-        ours = self._records[label].seconds
-        return {name: ours[name] / theirs[name] for name in ours if name in theirs}
 
     def print_heading(self) -> None:
         self._line("query", self._headings)
@@ -110,7 +120,7 @@ class _Report:
 
     def print_query(self, name: str) -> None:
         times = [record.seconds.get(name) for record in self._records.values()]
-        ratios = [self._ratios(label).get(name) for label in self._rivals]
+        ratios = [_ratios(*pairing).get(name) for pairing in self._pairings.values()]
         self._line(
             name,
             ["failed" if time is None else f"{time * 1000:.1f}" for time in times]
@@ -120,7 +130,7 @@ class _Report:
     def print_summary(self) -> None:
         records = self._records.values()
         self._line("total", [f"{sum(record.seconds.values()) * 1000:.0f}" for record in records])
-        ratios = [list(self._ratios(label).values()) for label in self._rivals]
+        ratios = [list(_ratios(*pairing).values()) for pairing in self._pairings.values()]
         for name, summarize in (("geometric mean", statistics.geometric_mean), ("worst", max)):
             cells = [f"{summarize(own):.2f}" if own else "" for own in ratios]
             self._line(name, [""] * len(records) + cells)
@@ -163,3 +173,15 @@ def compare(
             report.print_query(query.name)
     report.print_summary()
     return records
+
+
+def run(options: argparse.Namespace, tables: Mapping[str, Path], queries: Sequence[Query]) -> int:
+    """Makes the comparison that the options ask for. Returns 1 if Trawl had a fault, else 0."""
+    records = compare(
+        chosen_contenders(options),
+        tables,
+        chosen_queries(queries, options),
+        threads=options.threads,
+        runs=options.runs,
+    )
+    return int("trawl" in records and bool(records["trawl"].faults))

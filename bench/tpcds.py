@@ -57,14 +57,7 @@ def main() -> int:
     folder = options.data or harness.DATA / f"tpcds-{options.scale:g}"
     print(f"TPC-DS over {os.path.relpath(folder)}", flush=True)
     tables, queries = generate(folder, options.scale)
-    records = harness.compare(
-        harness.chosen_contenders(options),
-        tables,
-        harness.chosen_queries(queries, options),
-        threads=options.threads,
-        runs=options.runs,
-    )
-    return 1 if "trawl" in records and records["trawl"].faults else 0
+    return harness.run(options, tables, queries)
 
 
 if __name__ == "__main__":

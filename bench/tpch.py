@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import harness
+from bench import harness, writers
 from bench.harness import Query
 
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
@@ -64,19 +64,18 @@ def main() -> int:
     parser.add_argument(
         "--data", type=Path, help="a folder of TABLE.parquet files, made if missing"
     )
+    parser.add_argument("--writer", choices=writers.WRITERS, help="read its copies of the files")
+    parser.add_argument("--codec", choices=writers.CODECS, default="snappy", help="of the copies")
     harness.add_options(parser)
     options = parser.parse_args()
+    if options.codec != "snappy" and not options.writer:
+        parser.error("--codec needs a --writer")
 
-    folder = options.data or harness.DATA / f"tpch-{options.scale:g}"
-    print(f"TPC-H over {os.path.relpath(folder)}", flush=True)
-    records = harness.compare(
-        harness.chosen_contenders(options),
-        generate(folder, options.scale),
-        harness.chosen_queries(load_queries(), options),
-        threads=options.threads,
-        runs=options.runs,
-    )
-    return 1 if "trawl" in records and records["trawl"].faults else 0
+    tables = generate(options.data or harness.DATA / f"tpch-{options.scale:g}", options.scale)
+    if options.writer:
+        tables = writers.rewrite_all(tables, options.writer, options.codec)
+    print(f"TPC-H over {os.path.relpath(tables['lineitem'].parent)}", flush=True)
+    return harness.run(options, tables, load_queries())
 
 
 if __name__ == "__main__":

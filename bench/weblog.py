@@ -74,7 +74,7 @@ def main() -> int:
     options = parser.parse_args()
 
     folder = options.data or harness.DATA / f"weblog-{options.rows}"
-    files = weblog_data.generate(folder, options.rows)
+    files = {name: weblog_data.generate(folder, options.rows, name) for name in weblog_data.WRITERS}
     entered = harness.chosen_contenders(options)
     failed = False
     for part in options.parts:

@@ -9,6 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from bench import writers
+
+WRITERS = ("pyarrow", "duckdb")
 SEED = 2026
 # pyarrow's default for a row group.
 CHUNK_ROWS = 1 << 20
@@ -169,23 +172,12 @@ def _write_with_pyarrow(path: Path, rows: int) -> None:
         writer.close()
 
 
-def _copy_with_duckdb(source: Path, path: Path) -> None:
-    import duckdb
-
-    with duckdb.connect() as db:
-        db.execute("SET enable_progress_bar = false")
-        db.read_parquet(str(source)).write_parquet(str(path))
-
-
-def generate(folder: Path, rows: int) -> dict[str, Path]:
-    """Returns each writer's file in `folder`, having written those that are missing."""
+def generate(folder: Path, rows: int, writer: str) -> Path:
+    """Returns the writer's file in `folder`, having written it if it is missing."""
     folder.mkdir(parents=True, exist_ok=True)
-    files = {writer: folder.resolve() / f"{writer}.parquet" for writer in ("pyarrow", "duckdb")}
-    partial = folder / "partial"
-    if not files["pyarrow"].exists():
+    original = folder.resolve() / "pyarrow.parquet"
+    if not original.exists():
+        partial = original.with_suffix(".partial")
         _write_with_pyarrow(partial, rows)
-        partial.rename(files["pyarrow"])
-    if not files["duckdb"].exists():
-        _copy_with_duckdb(files["pyarrow"], partial)
-        partial.rename(files["duckdb"])
-    return files
+        partial.rename(original)
+    return writers.rewrite(original, original.with_stem(writer), writer, "snappy")

@@ -43,6 +43,8 @@ add_fuzzer(
   storage/parquet/page_header.cpp
   storage/parquet/rle_decoder.cpp
   storage/parquet/snappy.cpp
+  storage/parquet/snappy_avx2.cpp
+  storage/parquet/snappy_avx512.cpp
   storage/scan/code_kernels.cpp)
 add_fuzzer(sql sql/*.cpp)
 add_fuzzer(text_queries column/value.cpp function/search/query_form.cpp function/search/query_syntax.cpp)

@@ -25,12 +25,13 @@ std::string make_input(std::mt19937& random, size_t size) {
   return text;
 }
 
-std::optional<std::string> inflate(const std::string& compressed, size_t size) {
+std::optional<std::string> inflate(const std::string& compressed, size_t size,
+                                   SnappyDecoder decoder) {
   Buffer input(compressed.size());
   compressed.copy(reinterpret_cast<char*>(input.data()), compressed.size());
   Buffer output(size);
   try {
-    if (inflate_snappy({input.data(), input.size()}, {output.data(), size})) {
+    if (inflate_snappy({input.data(), input.size()}, {output.data(), size}, decoder)) {
       return std::string(reinterpret_cast<const char*>(output.data()), size);
     }
   } catch (const Error&) {
@@ -39,13 +40,42 @@ std::optional<std::string> inflate(const std::string& compressed, size_t size) {
   return std::nullopt;
 }
 
-TEST(Snappy, AgreesWithTheLibraryOnValidAndDamagedInput) {
+// Little-endian words that are small, or ascend slowly, or repeat.
+std::string make_numbers(std::mt19937& random, size_t size) {
+  const size_t width = 1 + (random() % 40);
+  const uint64_t range = uint64_t{1} << (random() % 30);
+  const bool ascends = random() % 2 == 0;
+  std::string text;
+  for (uint64_t value = 0; text.size() < size;) {
+    value = (ascends ? value : 0) + (random() % range);
+    for (size_t i = 0; i < width; ++i) {
+      text += static_cast<char>(i < sizeof(value) ? value >> (8 * i) : 0);
+    }
+  }
+  return text;
+}
+
+class Snappy : public testing::TestWithParam<SnappyDecoder> {
+ protected:
+  void SetUp() override {
+    if (GetParam() > best_snappy_decoder()) {
+      GTEST_SKIP() << "this processor lacks the instructions";
+    }
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Decoders, Snappy,
+                         testing::Values(SnappyDecoder::Library, SnappyDecoder::Avx2,
+                                         SnappyDecoder::Avx512));
+
+TEST_P(Snappy, AgreesWithTheLibraryOnValidAndDamagedInput) {
   std::mt19937 random(1);
-  for (int round = 0; round < 60; ++round) {
-    const std::string text = make_input(random, round % 20 == 0 ? 150'000 : random() % 6000);
+  for (int round = 0; round < 160; ++round) {
+    const auto make = round % 2 == 0 ? make_input : make_numbers;
+    const std::string text = make(random, round % 40 < 2 ? 150'000 : random() % 9000);
     std::string compressed;
     snappy::Compress(text.data(), text.size(), &compressed);
-    ASSERT_EQ(inflate(compressed, text.size()), text);
+    ASSERT_EQ(inflate(compressed, text.size(), GetParam()), text);
     for (int trial = 0; trial < 100; ++trial) {
       std::string damaged = compressed;
       damaged[random() % damaged.size()] = static_cast<char>(random());
@@ -57,7 +87,7 @@ TEST(Snappy, AgreesWithTheLibraryOnValidAndDamagedInput) {
           !snappy::Uncompress(damaged.data(), damaged.size(), &expected.emplace())) {
         expected.reset();
       }
-      ASSERT_EQ(inflate(damaged, text.size()), expected) << round << " " << trial;
+      ASSERT_EQ(inflate(damaged, text.size(), GetParam()), expected) << round << " " << trial;
     }
   }
 }
