@@ -6,7 +6,7 @@
 
 #include "base/names.h"
 #include "bind/coercion.h"
-#include "bind/lineage.h"
+#include "bind/column_analyzer.h"
 #include "bind/template_catalog.h"
 #include "function/search/text_query.h"
 #include "function/search/text_search.h"
@@ -18,23 +18,21 @@ Expr text_literal(std::string text) {
   return make_literal(Value::text(std::move(text)));
 }
 
-// The rows that `value` is a column of are in this block's FROM, or in an outer one's.
-std::string options_of(const ExprBinder& binder, const Expr& value) {
-  for (const Scope* scope = &binder.scope(); scope != nullptr; scope = scope->parent) {
-    if (scope->block == nullptr) {
-      continue;
-    }
-    for (const FromTable& table : scope->block->tables) {
-      if (const std::optional<BaseColumn> base =
-              find_base_column(binder.state(), table.plan, value)) {
-        const plan::Scan& scan = *base->scan.as<plan::Scan>();
-        const auto column =
-            std::ranges::find(scan.columns, base->column, &plan::ScanColumn::column);
-        return binder.state().context().catalog.text_options(*scan.source, column->field);
-      }
-    }
+bool is_plain_call(const syntax::Call& call) {
+  return !call.over && !call.filter && !call.star && !call.distinct && call.order_by.empty();
+}
+
+// Empty for NULL.
+std::string bind_constant_text(ExprBinder& binder, const syntax::Expr& written) {
+  const Expr text =
+      fold(require_type(binder.bind(written), TypeId::Text, "with_analyzer", binder.query()),
+           binder.query());
+  if (text.literal() == nullptr) {
+    throw error(sqlstate::invalid_parameter_value,
+                "with_analyzer() takes its options and its name as constants")
+        .at(written.offset);
   }
-  return {};
+  return text.literal()->is_null() ? "" : text.literal()->as_string();
 }
 
 double bind_weight(ExprBinder& binder, const syntax::Expr& written) {
@@ -51,19 +49,47 @@ double bind_weight(ExprBinder& binder, const syntax::Expr& written) {
   return std::abs(value->as_double());
 }
 
+struct SearchedText {
+  Expr value;
+  // What a query may call it.
+  std::string name;
+  std::string options;
+};
+
+std::string name_of(const syntax::Expr& text) {
+  const auto* cast = text.as<syntax::Cast>();
+  const auto* name = (cast != nullptr ? *cast->operand : text).as<syntax::ColumnName>();
+  return name != nullptr ? name->parts.back() : "";
+}
+
+// `text` or `with_analyzer(text, options [, name])`
+SearchedText bind_searched_text(ExprBinder& binder, const syntax::Expr& written) {
+  const auto* call = written.as<syntax::Call>();
+  if (call == nullptr || call->name != "with_analyzer" || !is_plain_call(*call)) {
+    const Expr value = binder.bind(written);
+    return {value, name_of(written),
+            at_offset(written.offset, [&] { return find_analyzer(binder, value).value_or(""); })};
+  }
+  const std::vector<NamedParameter> parameters{{"text"}, {"options"}, {"name", Value()}};
+  const std::vector<const syntax::Expr*> placed = place_arguments(*call, parameters);
+  return {binder.bind(*placed[0]),
+          placed[2] != nullptr ? bind_constant_text(binder, *placed[2]) : name_of(*placed[0]),
+          at_offset(placed[1]->offset, [&] {
+            return to_string(parse_text_options(bind_constant_text(binder, *placed[1])));
+          })};
+}
+
 // `text` or `text ^ weight`
 QueryForm bind_searched_column(ExprBinder& binder, const syntax::Expr& written,
                                std::vector<Expr>& texts) {
   const auto* power = written.as<syntax::Operator>();
   const bool has_weight = power != nullptr && power->symbol == "^" && power->operands.size() == 2;
-  const syntax::Expr& text = has_weight ? *power->operands[0] : written;
-  texts.push_back(binder.bind(text));
-  const auto* cast = text.as<syntax::Cast>();
-  const auto* name = (cast != nullptr ? *cast->operand : text).as<syntax::ColumnName>();
-  QueryForm column{QueryForm::Kind::Column, name != nullptr ? name->parts.back() : "",
+  SearchedText text = bind_searched_text(binder, has_weight ? *power->operands[0] : written);
+  texts.push_back(std::move(text.value));
+  QueryForm column{QueryForm::Kind::Column, std::move(text.name),
                    has_weight ? bind_weight(binder, *power->operands[1]) : 1};
-  if (std::string options = options_of(binder, texts.back()); !options.empty()) {
-    column.children.push_back({QueryForm::Kind::Options, std::move(options)});
+  if (!text.options.empty()) {
+    column.children.push_back({QueryForm::Kind::Options, std::move(text.options)});
   }
   return column;
 }
@@ -143,6 +169,9 @@ Expr bind_matching_elements(ExprBinder& binder, const syntax::Expr& list,
 std::vector<NamedParameter> parameters_of(std::string_view builder) {
   if (builder == "matching_elements") {
     return {{"list"}, {"query"}};
+  }
+  if (builder == "analyzer_of") {
+    return {{"text"}};
   }
   if (builder == "match") {
     return {{"text"}, {"operator", Value::text("or")}, {"fuzziness", Value::bigint(0)}};
@@ -230,14 +259,21 @@ std::vector<const syntax::Expr*> place_arguments(const syntax::Call& call,
 }
 
 std::optional<Expr> bind_query_builder(ExprBinder& binder, const syntax::Call& call) {
+  if (call.name == "with_analyzer") {
+    throw error(sqlstate::syntax_error, "with_analyzer() can only stand for a searched text")
+        .with_hint("Write with_analyzer(body, 'stemmer=english') @@@ 'words'.");
+  }
   const std::vector<NamedParameter> parameters = parameters_of(call.name);
-  if (parameters.empty() || call.over || call.filter || call.star || call.distinct ||
-      !call.order_by.empty()) {
+  if (parameters.empty() || !is_plain_call(call)) {
     return std::nullopt;
   }
   std::vector<const syntax::Expr*> placed = place_arguments(call, parameters);
   if (call.name == "matching_elements") {
     return bind_matching_elements(binder, *placed[0], *placed[1]);
+  }
+  if (call.name == "analyzer_of") {
+    const std::optional<std::string> options = find_analyzer(binder, binder.bind(*placed[0]));
+    return options ? text_literal(*options) : make_literal(Value::null(TypeId::Text));
   }
   while (placed.size() > 1 && placed.back() == nullptr) {
     placed.pop_back();

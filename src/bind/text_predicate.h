@@ -10,7 +10,8 @@ namespace trawl::binding {
 bool is_text_match(const syntax::Operator& operation);
 Expr bind_text_match(ExprBinder& binder, const syntax::Operator& operation);
 
-// Those that take named arguments, and matching_elements(). Empty for any other function.
+// Those that take named arguments, matching_elements() and analyzer_of(). Empty for any other
+// function.
 std::optional<Expr> bind_query_builder(ExprBinder& binder, const syntax::Call& call);
 
 struct NamedParameter {

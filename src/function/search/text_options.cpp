@@ -177,6 +177,10 @@ TextOptions parse_text_options(std::string_view spelled) {
   std::vector<std::pair<std::string, std::string>> written;
   for (const std::string& part : split(spelled, " ")) {
     const size_t sign = part.find('=');
+    if (sign == std::string::npos) {
+      throw bad_value("an analyzer's option", "name=value", part)
+          .with_hint("Write them as 'stemmer=english stopwords=english', with no other spaces.");
+    }
     written.emplace_back(part.substr(0, sign), part.substr(sign + 1));
   }
   return read_text_options(written);
