@@ -254,3 +254,24 @@ def test_a_forged_segment_gives_rows_or_an_error(lake, index, searches):
                     assert all(0 <= i < 300 for (i,) in rows(db, f"SELECT i FROM t {search}"))
                 except trawl.Error as failure:
                     assert failure.sqlstate == "XX001"
+
+
+def test_a_vector_segment_whose_slots_and_entries_disagree_is_not_used(lake):
+    count = 300
+    with trawl.connect(lake) as db:
+        db.execute(
+            f"CREATE TABLE t AS SELECT i, [i, 0]::FLOAT[] AS v FROM range({count}) r(i); "
+            "CREATE INDEX ON t USING vector (v) WITH (metric = 'l2')"
+        )
+    [path] = lake.rglob("*.segment")
+    sound = path.read_bytes()
+    # Each entry has one slot, so the entry starts count up. The slots follow them, padded.
+    starts = struct.pack(f"<{count + 1}I", *range(count + 1))
+    at = sound.rindex(starts) + len(starts) + -len(starts) % 16
+    slots = struct.unpack_from(f"<{count}I", sound, at)
+    assert sorted(slots) == list(range(count))
+    # Every number stays within its bounds.
+    forged = struct.pack(f"<{count}I", *reversed(slots))
+    path.write_bytes(with_checksum(sound[:at] + forged + sound[at + len(forged) :]))
+    with trawl.connect(lake) as db, pytest.warns(match="sections do not fit together"):
+        assert rows(db, "SELECT i FROM t ORDER BY v <-> [0, 0] LIMIT 3") == [(0,), (1,), (2,)]
