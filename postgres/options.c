@@ -121,13 +121,6 @@ const char* source_sql(Oid relation) {
   return psprintf("%s.%s", quoted_name(remote_schema(table)), quoted_name(remote_name(table)));
 }
 
-const char* name_in_warehouse(Oid relation) {
-  const ForeignTable* table = GetForeignTable(relation);
-  return find_option(table->options, "path") == NULL
-             ? psprintf("%s.%s", remote_schema(table), remote_name(table))
-             : NULL;
-}
-
 const char* remote_column_name(Oid relation, AttrNumber column) {
   const char* name = find_option(GetForeignColumnOptions(relation, column), "column_name");
   return name != NULL ? name : get_attname(relation, column, false);

@@ -19,8 +19,6 @@ List* engine_settings_of(Oid server);
 const char* source_sql(Oid relation);
 const char* file_source_sql(List* options);
 
-// As schema.table, unquoted. NULL for a table with a path.
-const char* name_in_warehouse(Oid relation);
 const char* remote_column_name(Oid relation, AttrNumber column);
 
 // Raises an error for a list that a foreign table may not have, or that the user may not give it.

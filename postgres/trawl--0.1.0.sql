@@ -23,6 +23,9 @@ CREATE FUNCTION text_query_out(text_query) RETURNS cstring
   AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE TYPE text_query (INPUT = text_query_in, OUTPUT = text_query_out, LIKE = text);
 
+CREATE FUNCTION trawl_predicate_support(internal) RETURNS internal
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 -- The engine computes all of these, and search/functions.c knows them by name.
 DO $$
 DECLARE
@@ -47,7 +50,7 @@ BEGIN
                       'inner_product', 'cosine_similarity']) AS name,
          unnest(ARRAY['real[]', 'float8[]']) AS vector
   ) || ARRAY(
-    SELECT format(predicate || ' RETURNS boolean', text_side)
+    SELECT format(predicate || ' RETURNS boolean SUPPORT trawl_predicate_support', text_side)
     FROM unnest(ARRAY['trawl_matches(%s, text)', 'trawl_matches(%s, text_query)',
                       'trawl_matches_all(%s, text)', 'trawl_matches_phrase(%s, text)']) AS predicate,
          unnest(ARRAY['text', 'text[]', 'record']) AS text_side
@@ -87,9 +90,11 @@ CREATE FUNCTION trawl_power(text, text) RETURNS float8
   LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN $1::float8 ^ $2::float8;
 CREATE OPERATOR ^ (FUNCTION = trawl_power, LEFTARG = text, RIGHTARG = text);
 
--- Marks a searched column, so that it is never tested without its analyzer.
-CREATE FUNCTION trawl_column_of(anyelement, regclass, smallint) RETURNS anyelement
-  AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+-- They mark a searched value, so that it keeps its analyzer wherever it is tested.
+CREATE FUNCTION trawl_searched(anyelement, name text, analyzer text, can_rank boolean)
+  RETURNS anyelement AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION trawl_analyzer_of(tables regclass[], columns smallint[]) RETURNS text
+  AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 
 -- Ranking. These are volatile so that the planner leaves them in their query block.
 

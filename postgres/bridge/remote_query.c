@@ -11,6 +11,7 @@
 
 #include "postgres/bridge/engine.h"
 #include "postgres/bridge/types.h"
+#include "postgres/search/analyzers.h"
 
 List* pack_remote_query(const RemoteQuery* query) {
   List* packed = list_make5(list_make1_oid(query->server), makeString(pstrdup(query->sql)),
@@ -39,7 +40,8 @@ bool session_is_in_utc(void) {
 static List* sample_parameters(const RemoteQuery* query) {
   List* parameters = NIL;
   for_each(Node, value, query->values) {
-    parameters = lappend(parameters, unconstify(char*, sample_text(exprType(value))));
+    const char* sample = is_analyzer_lookup(value) ? "" : sample_text(exprType(value));
+    parameters = lappend(parameters, unconstify(char*, sample));
   }
   return parameters;
 }

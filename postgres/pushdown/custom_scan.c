@@ -102,8 +102,7 @@ static const RangeTblFunction* function_in(const RangeTblEntry* entry) {
   return linitial(entry->functions);
 }
 
-// NULL for any other entry.
-static const PushedQuery* pushed_query_of(const RangeTblEntry* entry) {
+const PushedQuery* pushed_query_of(const RangeTblEntry* entry) {
   if (entry->rtekind != RTE_FUNCTION ||
       !has_role(function_in(entry)->funcexpr, ROLE_PUSHED_QUERY)) {
     return NULL;

@@ -15,6 +15,9 @@ typedef struct PushedQuery {
 
 void install_custom_scan(void);
 
+// NULL for any other entry.
+const PushedQuery* pushed_query_of(const RangeTblEntry* entry);
+
 // Gives the outer query of a split its range table. That keeps an entry for each table and view
 // that the pushed query reads, so that the executor checks their privileges.
 void read_from_pushed_query(Query* outer, PushedQuery* pushed, bool is_nested);

@@ -9,7 +9,7 @@
 #include "postgres/pushdown/custom_scan.h"
 #include "postgres/pushdown/split.h"
 #include "postgres/search/binding.h"
-#include "postgres/search/origins.h"
+#include "postgres/search/marks.h"
 #include "postgres/settings.h"
 #include "postgres/translate/query.h"
 
@@ -152,9 +152,12 @@ static PlannedStmt* plan_statement(Query* query, const char* text, int cursor_op
   PlannedStmt* plan = NULL;
   PG_TRY();
   {
-    present_reason = reads_trawl_table((Node*)query, NULL)
-                         ? push_down(query, cursor_options)
-                         : "the table is reached through a function or a parent table";
+    if (reads_trawl_table((Node*)query, NULL)) {
+      present_reason = push_down(query, cursor_options);
+    } else {
+      present_reason = "the table is reached through a function or a parent table";
+      mark_searched_columns(query);
+    }
     plan = (next_planner_hook != NULL ? next_planner_hook : standard_planner)(
         query, text, cursor_options, parameters);
   }

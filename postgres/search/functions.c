@@ -18,7 +18,7 @@ static const SearchFunction functions[] = {
     {"parse", ROLE_BUILDER, "parse({0})"},
     {"websearch", ROLE_BUILDER, "websearch({0})"},
     {"trawl_weighted", ROLE_WEIGHT, "{0} ^ {1}"},
-    {"trawl_column_of", ROLE_ORIGIN},
+    {"trawl_searched", ROLE_MARK, "with_analyzer({0}, {1}, {2})"},
     {"trawl_matches", ROLE_PREDICATE, "({0} @@@ {1})"},
     {"trawl_matches_all", ROLE_PREDICATE, "({0} &&& {1})"},
     {"trawl_matches_phrase", ROLE_PREDICATE, "({0} ### {1})"},
@@ -99,11 +99,17 @@ Oid function_of(const Node* call) {
   if (IsA(call, FuncExpr)) {
     return ((const FuncExpr*)call)->funcid;
   }
+  if (IsA(call, ScalarArrayOpExpr)) {
+    return get_opcode(((const ScalarArrayOpExpr*)call)->opno);
+  }
   const OpExpr* operation = (const OpExpr*)call;
   return OidIsValid(operation->opfuncid) ? operation->opfuncid : get_opcode(operation->opno);
 }
 
 List* arguments_of(const Node* call) {
+  if (IsA(call, ScalarArrayOpExpr)) {
+    return ((const ScalarArrayOpExpr*)call)->args;
+  }
   if (!IsA(call, FuncExpr)) {
     return ((const OpExpr*)call)->args;
   }

@@ -7,7 +7,7 @@
 typedef enum Role {
   ROLE_BUILDER,
   ROLE_WEIGHT,
-  ROLE_ORIGIN,  // see origins.h
+  ROLE_MARK,  // see marks.h
   ROLE_PREDICATE,
   ROLE_DISTANCE,
   // These depend on their query block.
@@ -41,6 +41,7 @@ bool contains_search(Node* node);
 // The extension's function with these types of parameters, in the schema of `sibling`.
 Oid find_sibling(Oid sibling, const char* name, List* parameters);
 
-// Of a FuncExpr or an OpExpr. Named and omitted arguments are put in their places.
+// Of a FuncExpr, an OpExpr or a ScalarArrayOpExpr. Named and omitted arguments are put in their
+// places.
 Oid function_of(const Node* call);
 List* arguments_of(const Node* call);

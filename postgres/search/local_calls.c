@@ -1,5 +1,6 @@
-// The search functions where PostgreSQL calls them itself: on constants, and on the rows of its own
-// tables. Each call is a small query, so the meaning is the engine's.
+// The search functions where PostgreSQL calls them itself: on constants, on the rows of its own
+// tables, and on those of Trawl's that have left their scan. Each call is a small query, so the
+// meaning is the engine's.
 
 #include "postgres/search/functions.h"
 
@@ -9,6 +10,9 @@
 
 #include "postgres/bridge/arrow_values.h"
 #include "postgres/bridge/engine.h"
+#include "postgres/bridge/quoting.h"
+#include "postgres/search/analyzers.h"
+#include "postgres/search/marks.h"
 #include "postgres/translate/calls.h"
 
 static const char* add_parameter(List** parameters, Oid type, NullableDatum value) {
@@ -21,7 +25,24 @@ static const char* add_parameter(List** parameters, Oid type, NullableDatum valu
   return psprintf("CAST($%d AS %s)", list_length(*parameters), engine_type_name(type));
 }
 
-static const char* add_row(List** parameters, HeapTupleHeader row) {
+// `written` is the expression that gave the text, if that is known.
+static const char* with_its_analyzer(const FmgrInfo* call, const char* text, Node* written) {
+  if (written != NULL && has_role(written, ROLE_WEIGHT)) {
+    written = linitial(arguments_of(written));
+  }
+  Mark mark;
+  if (written == NULL || !read_mark(written, &mark)) {
+    return text;
+  }
+  const Fragment arguments[] = {{text},
+                                {quoted_text(evaluate_analyzer(mark.analyzer, call->fn_mcxt))},
+                                {quoted_text(mark.name)}};
+  return fill_pattern(search_function_of(written)->pattern, arguments);
+}
+
+static const char* add_row(const FmgrInfo* call, List** parameters, HeapTupleHeader row,
+                           Node* written) {
+  List* written_fields = written != NULL && IsA(written, RowExpr) ? ((RowExpr*)written)->args : NIL;
   TupleDesc fields =
       lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
   HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
@@ -31,7 +52,9 @@ static const char* add_row(List** parameters, HeapTupleHeader row) {
     if (!field->attisdropped) {
       NullableDatum value;
       value.value = heap_getattr(&tuple, i + 1, fields, &value.isnull);
-      append_item(list, ", ", add_parameter(parameters, getBaseType(field->atttypid), value));
+      const char* text = add_parameter(parameters, getBaseType(field->atttypid), value);
+      Node* source = i < list_length(written_fields) ? list_nth(written_fields, i) : NULL;
+      append_item(list, ", ", with_its_analyzer(call, text, source));
     }
   }
   return psprintf("(%s)", list->data);
@@ -61,7 +84,8 @@ static void refuse(const SearchFunction* function) {
   }
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
           errmsg("score() and snippet() need a text predicate on a Trawl table"),
-          errhint("Search the columns of one foreign table, with a query that Trawl can compute."));
+          errhint("Search and rank in a SELECT that has the foreign table in its own FROM, with a "
+                  "query that Trawl can compute."));
 }
 
 PGDLLEXPORT PG_FUNCTION_INFO_V1(trawl_call);
@@ -82,10 +106,16 @@ PGDLLEXPORT Datum trawl_call(PG_FUNCTION_ARGS) {
   const Oid type = get_func_signature(fcinfo->flinfo->fn_oid, &types, &count);
   List* parameters = NIL;
   Fragment* arguments = palloc(sizeof(Fragment) * count);
+  const FmgrInfo* call = fcinfo->flinfo;
   for (int i = 0; i < count; ++i) {
-    arguments[i].sql = types[i] == RECORDOID
-                           ? add_row(&parameters, PG_GETARG_HEAPTUPLEHEADER(i))
-                           : add_parameter(&parameters, types[i], fcinfo->args[i]);
+    Node* written = i == 0 && function->role == ROLE_PREDICATE && is_predicate(call->fn_expr)
+                        ? linitial(arguments_of(call->fn_expr))
+                        : NULL;
+    arguments[i].sql =
+        types[i] == RECORDOID
+            ? add_row(call, &parameters, PG_GETARG_HEAPTUPLEHEADER(i), written)
+            : with_its_analyzer(call, add_parameter(&parameters, types[i], fcinfo->args[i]),
+                                written);
   }
   const NullableDatum result =
       compute(fill_pattern(function->pattern, arguments), parameters, type);

@@ -1,152 +1,199 @@
 #include "postgres/search/origins.h"
 
-#include "postgres/bridge/engine.h"
+#include <catalog/pg_inherits.h>
+#include <nodes/pathnodes.h>
+#include <optimizer/clauses.h>
+
 #include "postgres/options.h"
-#include "postgres/search/functions.h"
+#include "postgres/pushdown/custom_scan.h"
 
-typedef struct Level {
-  const struct Level* outer;
-  Query* query;
-} Level;
+typedef struct Trace {
+  Origins* found;
+  // The outputs of queries that have been followed: as the value itself, and as an operand.
+  List** followed;
+  const Level* level;
+  // What is being followed is only an operand of the value.
+  bool is_operand;
+} Trace;
 
-typedef struct Origin {
-  // InvalidOid for anything but a column of a Trawl table.
-  Oid table;
-  AttrNumber column;
-} Origin;
+static bool follow(Node* value, Trace* trace);
 
 static const Level* level_above(const Level* level, Index count) {
-  for (; count > 0; --count) {
+  for (; level != NULL && count > 0; --count) {
     level = level->outer;
   }
   return level;
 }
 
-static Origin origin_of(const Level* level, Node* value);
-
-// The output of a set operation has the default analyzer in Trawl too.
-static Origin origin_of_output(const Level* outer, Query* query, AttrNumber number) {
-  if (query->commandType != CMD_SELECT || query->setOperations != NULL) {
-    return (Origin){0};
-  }
-  return origin_of(&(Level){outer, query},
-                   (Node*)get_tle_by_resno(query->targetList, number)->expr);
+// NULL if it has no such item. The planner empties lists that it is done with.
+static void* item_at(List* list, int number) {
+  return number >= 1 && number <= list_length(list) ? list_nth(list, number - 1) : NULL;
 }
 
-static Origin origin_of(const Level* level, Node* value) {
+static void follow_table(const RangeTblEntry* entry, AttrNumber number, const Trace* trace) {
+  const char* name = get_attname(entry->relid, number, true);
+  if (name == NULL) {
+    return;
+  }
+  List* tables = entry->inh && has_subclass(entry->relid)
+                     ? find_all_inheritors(entry->relid, AccessShareLock, NULL)
+                     : list_make1_oid(entry->relid);
+  Origins* found = trace->found;
+  found->has_other_corpus |= list_length(tables) > 1;
+  for (int i = 0; i < list_length(tables); ++i) {
+    const Oid table = list_nth_oid(tables, i);
+    if (!OidIsValid(trawl_server_of(table))) {
+      continue;
+    }
+    found->involves_trawl = true;
+    if (!trace->is_operand) {
+      found->tables = lappend_oid(found->tables, table);
+      found->columns = lappend_int(found->columns, get_attnum(table, name));
+    }
+  }
+}
+
+static void follow_output(Query* query, AttrNumber number, Trace trace);
+
+// INTERSECT and EXCEPT give rows of their left side.
+static void follow_branches(Node* operand, AttrNumber number, const Trace* trace) {
   check_stack_depth();
-  if (value != NULL && IsA(value, RelabelType)) {
-    return origin_of(level, (Node*)((RelabelType*)value)->arg);
+  if (IsA(operand, RangeTblRef)) {
+    const int index = ((RangeTblRef*)operand)->rtindex;
+    follow_output(rt_fetch(index, trace->level->query->rtable)->subquery, number, *trace);
+    return;
   }
-  if (value == NULL || !IsA(value, Var) || ((Var*)value)->varattno <= 0) {
-    return (Origin){0};
+  const SetOperationStmt* operation = (SetOperationStmt*)operand;
+  follow_branches(operation->larg, number, trace);
+  if (operation->op == SETOP_UNION) {
+    follow_branches(operation->rarg, number, trace);
   }
-  const Var* column = (Var*)value;
-  level = level_above(level, column->varlevelsup);
-  const RangeTblEntry* entry = rt_fetch(column->varno, level->query->rtable);
-  if (entry->rtekind == RTE_RELATION && OidIsValid(trawl_server_of(entry->relid))) {
-    return (Origin){entry->relid, column->varattno};
+}
+
+static bool keeps_its_rows(const Query* query) {
+  List* from = query->jointree->fromlist;
+  return query->jointree->quals == NULL && query->groupClause == NIL &&
+         query->distinctClause == NIL && list_length(from) == 1 && IsA(linitial(from), RangeTblRef);
+}
+
+// The query is within the trace's level.
+static void follow_output(Query* query, AttrNumber number, Trace trace) {
+  if (query == NULL) {
+    return;
   }
-  if (entry->rtekind == RTE_SUBQUERY) {
-    return origin_of_output(level, entry->subquery, column->varattno);
+  TargetEntry* output = get_tle_by_resno(
+      query->commandType == CMD_SELECT ? query->targetList : query->returningList, number);
+  List** followed = &trace.followed[trace.is_operand ? 1 : 0];
+  if (output == NULL || list_member_ptr(*followed, output)) {
+    return;
   }
-  if (entry->rtekind == RTE_JOIN) {
-    return origin_of(level, list_nth(entry->joinaliasvars, column->varattno - 1));
+  *followed = lappend(*followed, output);
+  const Level level = {trace.level, query};
+  trace.level = &level;
+  if (query->setOperations != NULL) {
+    trace.found->has_other_corpus = true;
+    follow_branches(query->setOperations, number, &trace);
+    return;
+  }
+  const int known = list_length(trace.found->tables);
+  follow((Node*)output->expr, &trace);
+  // A computed text is ranked among the rows of the subquery.
+  const bool is_computed = list_length(trace.found->tables) == known;
+  trace.found->has_other_corpus |= is_computed && !keeps_its_rows(query);
+}
+
+// The query that the planner will put in the function's place, if any.
+static Query* body_of(const RangeTblEntry* entry, const Level* level) {
+  const PushedQuery* pushed = pushed_query_of(entry);
+  if (pushed != NULL) {
+    return pushed->original;
+  }
+  PlannerInfo* root = makeNode(PlannerInfo);
+  root->glob = makeNode(PlannerGlobal);
+  root->parse = level->query;
+  RangeTblEntry* copy = copyObject(unconstify(RangeTblEntry*, entry));
+  copy->functions = (List*)eval_const_expressions(NULL, (Node*)copy->functions);
+  return inline_set_returning_function(root, copy);
+}
+
+static void follow_with_query(const RangeTblEntry* entry, AttrNumber number, Trace trace) {
+  trace.level = entry->self_reference ? NULL : level_above(trace.level, entry->ctelevelsup);
+  for_each(CommonTableExpr, with, trace.level != NULL ? trace.level->query->cteList : NIL) {
+    if (same_text(with->ctename, entry->ctename)) {
+      follow_output((Query*)with->ctequery, number, trace);
+    }
+  }
+}
+
+static void follow_column(const Var* column, Trace trace) {
+  trace.level = level_above(trace.level, column->varlevelsup);
+  const RangeTblEntry* entry =
+      trace.level != NULL ? item_at(trace.level->query->rtable, column->varno) : NULL;
+  const AttrNumber number = column->varattno;
+  if (entry == NULL || number <= 0) {
+    return;
+  }
+  if (entry->rtekind == RTE_RELATION) {
+    follow_table(entry, number, &trace);
+  } else if (entry->rtekind == RTE_SUBQUERY) {
+    follow_output(entry->subquery, number, trace);
+  } else if (entry->rtekind == RTE_FUNCTION) {
+    follow_output(body_of(entry, trace.level), number, trace);
+  } else if (entry->rtekind == RTE_CTE) {
+    follow_with_query(entry, number, trace);
+  } else if (entry->rtekind == RTE_JOIN) {
+    follow(item_at(entry->joinaliasvars, number), &trace);
+  } else if (entry->rtekind == RTE_VALUES) {
+    trace.found->has_other_corpus = true;
+    for_each(List, row, entry->values_lists) {
+      follow(item_at(row, number), &trace);
+    }
   }
 #if PG_VERSION_NUM >= 180000
   if (entry->rtekind == RTE_GROUP) {
-    return origin_of(level, list_nth(entry->groupexprs, column->varattno - 1));
+    follow(item_at(entry->groupexprs, number), &trace);
   }
 #endif
-  if (entry->rtekind == RTE_CTE) {
-    level = level_above(level, entry->ctelevelsup);
-    for_each(CommonTableExpr, with, level->query->cteList) {
-      if (same_text(with->ctename, entry->ctename)) {
-        return origin_of_output(level, (Query*)with->ctequery, column->varattno);
-      }
-    }
-  }
-  return (Origin){0};
 }
 
-// `searched` is the left side of the predicate, or a part of it.
-static Node* marked(const Level* level, Node* predicate, Node* searched) {
-  if (IsA(searched, RowExpr)) {
-    ListCell* field = NULL;
-    foreach (field, ((RowExpr*)searched)->args) {
-      lfirst(field) = marked(level, predicate, lfirst(field));
-    }
-  } else if (is_opclause(searched) && has_role(searched, ROLE_WEIGHT)) {
-    List* operands = ((OpExpr*)searched)->args;
-    linitial(operands) = marked(level, predicate, linitial(operands));
+// The operand of a node that leaves a text as it is, and else NULL.
+static Node* unchanged_operand(Node* node) {
+  if (IsA(node, ArrayCoerceExpr) && IsA(((ArrayCoerceExpr*)node)->elemexpr, RelabelType)) {
+    return (Node*)((ArrayCoerceExpr*)node)->arg;
   }
-  const Origin origin = origin_of(level, searched);
-  if (!OidIsValid(origin.table)) {
-    return searched;
+  if (IsA(node, CoalesceExpr) && list_length(((CoalesceExpr*)node)->args) == 1) {
+    return linitial(((CoalesceExpr*)node)->args);
   }
-  Const* table = makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(origin.table),
-                           false, true);
-  Const* column =
-      makeConst(INT2OID, -1, InvalidOid, sizeof(int16), Int16GetDatum(origin.column), false, true);
-  const Oid mark = find_sibling(function_of(predicate), "trawl_column_of",
-                                list_make3_oid(ANYELEMENTOID, REGCLASSOID, INT2OID));
-  return (Node*)makeFuncExpr(mark, exprType(searched), list_make3(searched, table, column),
-                             exprCollation(searched), InvalidOid, COERCE_EXPLICIT_CALL);
+  return IsA(node, RelabelType)   ? (Node*)((RelabelType*)node)->arg
+         : IsA(node, CollateExpr) ? (Node*)((CollateExpr*)node)->arg
+                                  : NULL;
 }
 
-static bool mark_within(Node* node, Level* level) {
-  if (node == NULL) {
+static bool follow(Node* value, Trace* trace) {
+  check_stack_depth();
+  if (value == NULL || IsA(value, Query)) {
     return false;
   }
-  if (IsA(node, Query)) {
-    Level inner = {level, (Query*)node};
-    return query_tree_walker((Query*)node, mark_within, &inner, 0);
+  Trace inner = *trace;
+  if (IsA(value, Var)) {
+    follow_column((Var*)value, inner);
+  } else if (IsA(value, PlaceHolderVar)) {
+    // The levels of its columns count from here too.
+    follow((Node*)((PlaceHolderVar*)value)->phexpr, &inner);
+  } else if (IsA(value, SubLink) && ((SubLink*)value)->subLinkType == EXPR_SUBLINK) {
+    follow_output((Query*)((SubLink*)value)->subselect, 1, inner);
+  } else if (unchanged_operand(value) != NULL) {
+    follow(unchanged_operand(value), &inner);
+  } else {
+    inner.is_operand = true;
+    expression_tree_walker(value, follow, &inner);
   }
-  if (has_role(node, ROLE_PREDICATE)) {
-    List* operands = is_opclause(node) ? ((OpExpr*)node)->args : ((FuncExpr*)node)->args;
-    linitial(operands) = marked(level, node, linitial(operands));
-  }
-  return expression_tree_walker(node, mark_within, level);
+  return false;
 }
 
-void mark_searched_columns(Query* query) {
-  mark_within((Node*)query, NULL);
-}
-
-// NULL for the default. The options k1 and b change a score, and never a match.
-static const char* analyzer_of(Origin origin) {
-  const char* name = name_in_warehouse(origin.table);
-  if (name == NULL) {
-    return NULL;
-  }
-  List* rows = fetch_texts(
-      trawl_server_of(origin.table),
-      "SELECT options FROM trawl_indexes, unnest(columns) AS c(name) "
-      "WHERE method = 'bm25' AND lower($1) IN (lower(table_name), 'default.' || lower(table_name)) "
-      "AND lower(c.name) = lower($2) "
-      "AND regexp_replace(options, '(^| )(k1|b)=[^ ]*', '', 'g') <> ''",
-      list_make2(pstrdup(name), pstrdup(remote_column_name(origin.table, origin.column))));
-  return rows != NIL ? linitial(linitial(rows)) : NULL;
-}
-
-PGDLLEXPORT PG_FUNCTION_INFO_V1(trawl_column_of);
-PGDLLEXPORT Datum trawl_column_of(PG_FUNCTION_ARGS) {
-  const Origin origin = {PG_GETARG_OID(1), PG_GETARG_INT16(2)};
-  // Once for each place in a plan.
-  if (fcinfo->flinfo->fn_extra != NULL) {
-    return PG_GETARG_DATUM(0);
-  }
-  const char* column = get_attname(origin.table, origin.column, true);
-  const char* analyzer =
-      column != NULL && OidIsValid(trawl_server_of(origin.table)) ? analyzer_of(origin) : NULL;
-  if (analyzer != NULL) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("the column \"%s\" of \"%s\" cannot be searched in this part of the query",
-                   column, get_rel_name(origin.table)),
-            errdetail("PostgreSQL would test the rows itself, without the column's analyzer (%s).",
-                      analyzer),
-            errhint("Search in a SELECT that has the foreign table in its own FROM."));
-  }
-  fcinfo->flinfo->fn_extra = fcinfo->flinfo;
-  return PG_GETARG_DATUM(0);
+Origins find_origins(const Level* level, Node* value) {
+  Origins found = {0};
+  List* followed[] = {NIL, NIL};
+  follow(value, &(Trace){&found, followed, level});
+  return found;
 }

@@ -1,15 +1,26 @@
-// Keeps a search from silently losing its column's analyzer. Where PostgreSQL cannot bring a
-// predicate down to the foreign scan, as over a subquery with a LIMIT, it tests row by row with the
-// default analyzer. So each searched column of a Trawl table is marked with its origin:
-//
-//   x.body @@@ 'q'   =>   trawl_column_of(x.body, 'docs', 3) @@@ 'q'
-//
-// Trawl never sees the mark. If PostgreSQL evaluates it, it fails unless the analyzer is the
-// default.
+// Follows a searched value back to the columns of Trawl tables that it comes from, by the rules of
+// the engine's binder: through subqueries, WITH queries, VALUES and set operations, and so too
+// through parent tables and the SQL functions that PostgreSQL inlines.
 
 #pragma once
 
 #include "postgres/server.h"
 
-// In place, and in its subqueries.
-void mark_searched_columns(Query* query);
+// A query block, and the blocks around it.
+typedef struct Level {
+  const struct Level* outer;
+  Query* query;
+} Level;
+
+typedef struct Origins {
+  // Side by side, the OIDs and the attribute numbers of the columns that give the value unchanged.
+  List* tables;
+  List* columns;
+  // Such a column has a part in it, if only as an operand.
+  bool involves_trawl;
+  // score() would rank it among other rows than those of one whole table, or the planner may move
+  // its predicate into the scan of another.
+  bool has_other_corpus;
+} Origins;
+
+Origins find_origins(const Level* level, Node* value);

@@ -49,7 +49,7 @@ static bool is_about(const Node* call, Index table) {
              is_only_of(linitial(arguments_of(llast(arguments))), table);
     case ROLE_BUILDER:
     case ROLE_WEIGHT:
-    case ROLE_ORIGIN:
+    case ROLE_MARK:
     case ROLE_SCORE:
     case ROLE_SNIPPET:
     case ROLE_FUSION:

@@ -115,6 +115,11 @@ Fragment translate_case(Translator* translator, const CaseExpr* choice) {
   }
   const Fragment last = results[list_length(tests)] = translate_expr(translator, (Node*)otherwise);
   translator->guards = outer_guards;
+  // As a bare column it would be searched with that column's analyzer.
+  if (tests == NIL && last.constant == NULL &&
+      (family_of(last.type) == FAMILY_TEXT || last.type == TEXTARRAYOID)) {
+    return make_fragment(last.type, "CASE WHEN TRUE THEN %s END", last.sql);
+  }
   return tests == NIL ? last
                       : chosen(translator, psprintf("CASE %sELSE %s END", arms->data, last.sql),
                                choice->casetype, tests, results);

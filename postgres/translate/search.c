@@ -1,16 +1,67 @@
 #include "postgres/translate/search.h"
 
+#include "postgres/bridge/quoting.h"
 #include "postgres/search/functions.h"
+#include "postgres/search/marks.h"
 #include "postgres/translate/calls.h"
 #include "postgres/translate/values.h"
 
-// The left side of a text predicate.
+// Whether it is the one stored column that the mark is about, and Trawl will see it as such.
+static bool is_scanned_column(const Translator* translator, const Mark* mark) {
+  Node* value = mark->value;
+  while (IsA(value, RelabelType)) {
+    value = (Node*)((RelabelType*)value)->arg;
+  }
+  return mark->can_rank && !IsA(mark->analyzer, Const) && IsA(value, Var) &&
+         ((Var*)value)->varno == (int)translator->scanned_table;
+}
+
+// A parameter, so that a cached plan follows the indexes. It needs no guard.
+static Fragment translate_analyzer(Translator* translator, Node* analyzer) {
+  List* guards = translator->guards;
+  translator->guards = NIL;
+  const Fragment options = translate_expr(translator, analyzer);
+  translator->guards = guards;
+  return options;
+}
+
+static Fragment translate_marked(Translator* translator, Node* call, const Mark* mark) {
+  const Fragment value = translate_expr(translator, mark->value);
+  if (translator->scanned_table == 0 || is_scanned_column(translator, mark)) {
+    return value;
+  }
+  const Fragment arguments[] = {
+      value, translate_analyzer(translator, mark->analyzer), {quoted_text(mark->name)}};
+  return (Fragment){fill_pattern(search_function_of(call)->pattern, arguments), value.type};
+}
+
+// The left side of a text predicate, or a part of it. PostgreSQL must not compute a weight or a
+// mark, even of a value that is the same in all rows.
 static Fragment translate_searched(Translator* translator, Node* node) {
+  Mark mark;
+  if (read_mark(node, &mark)) {
+    return translate_marked(translator, node, &mark);
+  }
+  if (has_role(node, ROLE_WEIGHT)) {
+    const Fragment sides[] = {translate_searched(translator, linitial(arguments_of(node))),
+                              translate_expr(translator, lsecond(arguments_of(node)))};
+    return (Fragment){fill_pattern(search_function_of(node)->pattern, sides), TEXTOID};
+  }
   if (!IsA(node, RowExpr)) {
     return translate_expr(translator, node);
   }
-  List* columns = ((RowExpr*)node)->args;
-  return make_fragment(RECORDOID, "(%s)", translate_list(translator, columns));
+  StringInfo columns = makeStringInfo();
+  for_each(Node, column, ((RowExpr*)node)->args) {
+    append_item(columns, ", ", translate_searched(translator, column).sql);
+  }
+  return make_fragment(RECORDOID, "(%s)", columns->data);
+}
+
+static bool lacks_statistics(Node* node, void* nothing) {
+  Mark mark;
+  return node != NULL &&
+         (read_mark(node, &mark) ? !mark.can_rank
+                                 : expression_tree_walker(node, lacks_statistics, NULL));
 }
 
 // Without its cast from real[] a column keeps its index. Trawl brings the two sides to one type.
@@ -82,17 +133,17 @@ Fragment translate_search_call(Translator* translator, Node* call) {
       if (!is_scan || list_length(arguments) <= own) {
         return decline(translator, "the function %s", function->name);
       }
+      if (function->role == ROLE_BOUND_SCORE && lacks_statistics((Node*)arguments, NULL)) {
+        return decline(translator, "score() needs the statistics of other rows than the table's");
+      }
       const Fragment* fragments = translate_all(translator, list_copy_head(arguments, own));
       return add_to_layer(translator,
                           (Fragment){fill_pattern(function->pattern, fragments), exprType(call)},
                           list_copy_tail(arguments, own));
     }
     case ROLE_PUSHED_QUERY:
+    case ROLE_MARK:
       return decline(translator, "the function %s", function->name);
-    case ROLE_ORIGIN:
-      // As a parameter the column has lost its analyzer, so PostgreSQL must evaluate the mark.
-      return is_value(translator, call) ? translate_value(translator, call)
-                                        : translate_expr(translator, linitial(arguments));
     case ROLE_DISTANCE:
       arguments = without_widening(translator, arguments);
       break;

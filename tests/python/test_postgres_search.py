@@ -71,6 +71,7 @@ d.id, d.body @@@ t.words FROM topics t FULL JOIN docs d ON d.id = t.id
 a.id FROM docs a JOIN docs b ON a.id = b.id + 1 AND a.body @@@ b.title AND b.body @@@ a.title
 id FROM (SELECT * FROM docs ORDER BY id LIMIT 50) x WHERE (title ^ 2, body) @@@ 'kafka'
 id FROM stemmed WHERE body @@@ 'streaming'
+id, score() FROM (SELECT id, title || ' ' || body AS whole FROM docs) x WHERE whole @@@ 'kafka'
 s.id FROM stemmed s JOIN topics t ON s.id = t.id + 1 WHERE s.body @@@ 'streaming' OR t.id = 1
 """)
 
@@ -147,20 +148,6 @@ def test_a_heap_table_can_give_the_queries(session):
         ).fetchall()
     ]
     assert rounded(session.rows(sql.format("heap.topics"))) == rounded(expected)
-
-
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "SELECT id FROM (SELECT * FROM stemmed ORDER BY id LIMIT 50) x WHERE body @@@ 'streaming'",
-        "WITH c AS MATERIALIZED (SELECT * FROM stemmed) SELECT id FROM c WHERE body @@@ 'streamed'",
-        "SELECT (SELECT count(*) FROM topics WHERE s.body @@@ 'streaming') FROM stemmed s",
-        "SELECT id FROM stemmed s WHERE EXISTS (SELECT 1 FROM topics WHERE s.body @@@ words)",
-    ],
-)
-def test_a_search_fails_rather_than_lose_its_analyzer(sample, sql):
-    assert rounded(sample.rows(sql)) == rounded(sample.db.execute(sql).fetchall())
-    assert sample.outcome(sql, "scanned") == "0A000"
 
 
 def test_a_dump_restores_views_with_their_meaning_and_the_pushdown(pg):
