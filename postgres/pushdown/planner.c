@@ -8,6 +8,7 @@
 #include "postgres/privileges.h"
 #include "postgres/pushdown/custom_scan.h"
 #include "postgres/pushdown/split.h"
+#include "postgres/pushdown/unused_with.h"
 #include "postgres/search/binding.h"
 #include "postgres/search/marks.h"
 #include "postgres/settings.h"
@@ -135,6 +136,9 @@ static const char* objection_to_statement(const Query* query, int cursor_options
 static const char* push_down(Query* query, int cursor_options) {
   const char* reason = objection_to_statement(query, cursor_options);
   const bool may_push = reason == NULL;
+  if (may_push) {
+    drop_unused_with_queries(query);
+  }
   if (may_push && (reason = try_pushing(query, false)) == NULL) {
     return NULL;
   }

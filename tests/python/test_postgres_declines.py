@@ -189,3 +189,17 @@ def test_a_database_in_another_encoding_has_its_text_converted(postgres):
         lake.make(TABLES)
         assert lake.rows("SELECT id, s, length(s) FROM t WHERE s = 'É'") == [(4, "É", 1)]
         assert "the encoding LATIN1" in lake.plan("SELECT max(s) FROM t")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "WITH c AS (SELECT 1 / 0 FROM t) SELECT id FROM t",
+        "WITH c AS (SELECT max(1 / 0) FROM t), d AS (TABLE c) SELECT md5(s) FROM t",
+        "WITH c AS (SELECT 1 / 0) SELECT (WITH d AS (TABLE c) SELECT max(id) FROM t)",
+        "WITH c AS (SELECT id FROM t), d AS (SELECT 1 / 0 FROM c) TABLE c",
+        "WITH RECURSIVE r AS (SELECT 1 / 0 UNION TABLE r) SELECT id FROM t",
+    ],
+)
+def test_an_unused_with_query_cannot_fail(sample, sql):
+    assert sample.check(sql)[1]
