@@ -8,8 +8,9 @@
 #include "postgres/privileges.h"
 #include "postgres/pushdown/custom_scan.h"
 #include "postgres/pushdown/split.h"
+#include "postgres/pushdown/unused_with.h"
 #include "postgres/search/binding.h"
-#include "postgres/search/origins.h"
+#include "postgres/search/marks.h"
 #include "postgres/settings.h"
 #include "postgres/translate/query.h"
 
@@ -135,6 +136,9 @@ static const char* objection_to_statement(const Query* query, int cursor_options
 static const char* push_down(Query* query, int cursor_options) {
   const char* reason = objection_to_statement(query, cursor_options);
   const bool may_push = reason == NULL;
+  if (may_push) {
+    drop_unused_with_queries(query);
+  }
   if (may_push && (reason = try_pushing(query, false)) == NULL) {
     return NULL;
   }
@@ -152,9 +156,12 @@ static PlannedStmt* plan_statement(Query* query, const char* text, int cursor_op
   PlannedStmt* plan = NULL;
   PG_TRY();
   {
-    present_reason = reads_trawl_table((Node*)query, NULL)
-                         ? push_down(query, cursor_options)
-                         : "the table is reached through a function or a parent table";
+    if (reads_trawl_table((Node*)query, NULL)) {
+      present_reason = push_down(query, cursor_options);
+    } else {
+      present_reason = "the table is reached through a function or a parent table";
+      mark_searched_columns(query);
+    }
     plan = (next_planner_hook != NULL ? next_planner_hook : standard_planner)(
         query, text, cursor_options, parameters);
   }
