@@ -239,7 +239,7 @@ void fuzz_levels(const Input& input) {
   DefinitionLevels levels(nullptr);
   levels.decode(encoded, max_level, count);
   for (uint32_t slot = 0; !levels.all_have_values() && slot < count; ++slot) {
-    require(levels.ranks()[slot + 1] - levels.ranks()[slot] == (levels.level(slot) == max_level),
+    require(levels.rank(slot + 1) - levels.rank(slot) == (levels.level(slot) == max_level),
             "ranks do not follow the levels");
   }
 }

@@ -1,18 +1,14 @@
 #include "base/block_pool.h"
 
-#include <pthread.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
-#include <mutex>
 #include <utility>
-#include <vector>
 
 #include "base/error.h"
+#include "base/page_store.h"
 
 namespace trawl {
 namespace {
@@ -27,9 +23,7 @@ constexpr size_t alignment = 64;
 constexpr size_t smallest_block = 256;
 constexpr size_t largest_small_block = size_t{256} << 10U;
 constexpr size_t largest_block = size_t{1} << 46U;
-constexpr size_t huge_page = size_t{2} << 20U;
 constexpr size_t thread_store_bytes = size_t{4} << 20U;
-constexpr size_t process_store_bytes = size_t{64} << 20U;
 
 // Four sizes for each power of two, so that at most a fifth of a block is waste.
 struct SizeClass {
@@ -54,26 +48,6 @@ std::byte* allocate_from_heap(size_t size) {
     refuse(size);
   }
   return static_cast<std::byte*>(block);
-}
-
-std::byte* map_pages(size_t size) {
-  const size_t slack = size >= huge_page ? huge_page : 0;
-  void* mapping =
-      mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) {
-    refuse(size);
-  }
-  auto* start = static_cast<std::byte*>(mapping);
-  if (slack == 0) {
-    return start;
-  }
-  const size_t lead = -reinterpret_cast<uintptr_t>(start) % huge_page;
-  if (lead > 0) {
-    munmap(start, lead);
-  }
-  munmap(start + lead + size, slack - lead);
-  madvise(start + lead, size, MADV_HUGEPAGE);
-  return start + lead;
 }
 
 // Free lists that run through the blocks themselves.
@@ -132,62 +106,6 @@ class ThreadStore {
 
 thread_local ThreadStore thread_store;
 
-class ProcessStore {
- public:
-  static ProcessStore& instance() {
-    static auto* const store = new ProcessStore;
-    return *store;
-  }
-
-  std::byte* take(size_t bytes) {
-    {
-      const std::scoped_lock lock(mutex_);
-      const auto found = std::ranges::find(blocks_.rbegin(), blocks_.rend(), bytes, &Block::bytes);
-      if (found != blocks_.rend()) {
-        std::byte* data = found->data;
-        blocks_.erase(std::next(found).base());
-        bytes_ -= bytes;
-        return data;
-      }
-    }
-    return map_pages(bytes);
-  }
-
-  void give(std::byte* data, size_t bytes) {
-    if (bytes > process_store_bytes / 2) {
-      munmap(data, bytes);
-      return;
-    }
-    std::unique_lock lock(mutex_);
-    while (bytes_ + bytes > process_store_bytes) {
-      const Block oldest = blocks_.front();
-      blocks_.erase(blocks_.begin());
-      bytes_ -= oldest.bytes;
-      lock.unlock();
-      munmap(oldest.data, oldest.bytes);
-      lock.lock();
-    }
-    blocks_.push_back({data, bytes});
-    bytes_ += bytes;
-  }
-
- private:
-  struct Block {
-    std::byte* data;
-    size_t bytes;
-  };
-
-  ProcessStore() {
-    blocks_.reserve(process_store_bytes / largest_small_block);
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
-  }
-
-  std::mutex mutex_;
-  std::vector<Block> blocks_;
-  size_t bytes_ = 0;
-};
-
 }  // namespace
 
 std::byte* allocate_block(size_t size) {
@@ -199,14 +117,18 @@ std::byte* allocate_block(size_t size) {
   }
   const SizeClass rounded = size_class(size);
   if (size > largest_small_block) {
-    return ProcessStore::instance().take(rounded.bytes);
+    std::byte* pages = take_pages(rounded.bytes);
+    if (pages == nullptr) {
+      refuse(size);
+    }
+    return pages;
   }
   return ThreadStore::closed ? allocate_from_heap(rounded.bytes) : thread_store.take(rounded);
 }
 
 void free_block(std::byte* block, size_t size) noexcept {
   if (recycle && size > largest_small_block) {
-    ProcessStore::instance().give(block, size_class(size).bytes);
+    give_pages(block, size_class(size).bytes);
   } else if (recycle && !ThreadStore::closed) {
     thread_store.give(block, size_class(size));
   } else {

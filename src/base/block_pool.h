@@ -2,7 +2,7 @@
 //
 // A vectorized engine frees and allocates the same few sizes for every batch. malloc gives such
 // blocks back to the kernel and faults them in again, so they are recycled here instead: small ones
-// by each thread, and large ones by the process. Both stores are bounded.
+// by each thread, up to a bound, and large ones by the process (see page_store.h).
 
 #pragma once
 

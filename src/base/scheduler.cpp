@@ -7,14 +7,13 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <fstream>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
+#include "base/background_thread.h"
 #include "base/numeric.h"
 
 namespace trawl {
@@ -129,27 +128,15 @@ class Pool {
     has_offers_ = !offered_.empty();
   }
 
+  // Where the system allows no more, those that exist do the work, or the caller alone.
   void start_threads(size_t wanted) {
-    if (threads_ >= wanted) {
-      return;
+    while (threads_ < wanted && start_background_thread([this] { serve(); })) {
+      ++threads_;
     }
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    try {
-      for (; threads_ < wanted; ++threads_) {
-        std::thread([this] { serve(); }).detach();
-      }
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-      // The system allows no more threads. Those that exist, or the caller alone, do the work.
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
   [[noreturn]] void serve() {
     is_pool_thread = true;
-    pthread_setname_np(pthread_self(), "trawl");
     while (true) {
       spin_until([&] { return has_offers_.load(); });
       std::unique_lock lock(mutex_);

@@ -1,39 +1,22 @@
 #include "column/selection.h"
 
-#include <array>
 #include <bit>
 
 #include "base/vectorize.h"
+#include "column/bit_positions.h"
 #include "column/gather.h"
 
 namespace trawl {
 namespace {
-
-// For each pattern of eight bits, the positions of those that are set.
-alignas(32) constexpr auto set_positions = [] {
-  std::array<std::array<Row, 8>, 256> table{};
-  for (unsigned pattern = 0; pattern < table.size(); ++pattern) {
-    unsigned count = 0;
-    for (Row bit = 0; bit < 8; ++bit) {
-      if (((pattern >> bit) & 1U) != 0) {
-        table[pattern][count++] = bit;
-      }
-    }
-  }
-  return table;
-}();
 
 TRAWL_VECTORIZED size_t select_by_eights(const uint8_t* __restrict mask, size_t size,
                                          Row* __restrict selected) {
   size_t count = 0;
   size_t row = 0;
   for (; row + 8 <= size; row += 8) {
-    uint64_t bytes = 0;
-    std::memcpy(&bytes, mask + row, 8);
-    // The product has the low bit of each byte in its top byte.
-    const uint64_t pattern = (bytes * 0x0102040810204080) >> 56U;
+    const uint64_t pattern = pack_eight(mask + row);
     for (size_t i = 0; i < 8; ++i) {
-      selected[count + i] = set_positions[pattern][i] + static_cast<Row>(row);
+      selected[count + i] = set_bit_positions[pattern][i] + static_cast<Row>(row);
     }
     count += std::popcount(pattern);
   }

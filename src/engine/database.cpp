@@ -1,3 +1,4 @@
+#include "base/page_store.h"
 #include "engine/database_state.h"
 #include "engine/session.h"
 #include "engine/source_cache.h"
@@ -47,6 +48,7 @@ void Database::Impl::change_settings(const std::function<void(Settings&)>& chang
 void Database::Impl::apply(const Settings& settings) {
   sources_->clear();
   memory_->set_limit(settings.memory_limit);
+  limit_spare_pages(settings.memory_limit / 8);
   cache_.set_capacity(settings.cache_bytes());
 }
 

@@ -262,9 +262,39 @@ ColumnEstimate Estimator::joined_column(const Plan& plan, const plan::Join& join
   return estimate;
 }
 
+// Inputs whose ranges overlap are taken to share their values, and others to share none.
+ColumnEstimate Estimator::united_column(const Plan& plan, const plan::UnionAll& all, ColumnId id) {
+  const auto position = std::ranges::find(all.columns, id, &Column::id) - all.columns.begin();
+  ColumnEstimate united = estimate_value(all.sources[0][position], inputs_of(plan));
+  for (size_t i = 1; i < plan.inputs().size(); ++i) {
+    const ColumnEstimate next = estimate_value(all.sources[i][position], inputs_of(plan));
+    const bool overlaps = united.range && next.range && united.range->min <= next.range->max &&
+                          next.range->min <= united.range->max;
+    united.distinct =
+        overlaps ? std::max(united.distinct, next.distinct) : united.distinct + next.distinct;
+    if (united.range && next.range) {
+      united.range->min = std::min(united.range->min, next.range->min);
+      united.range->max = std::max(united.range->max, next.range->max);
+    } else {
+      united.range.reset();
+    }
+    united.is_counted = united.is_counted && next.is_counted;
+    united.null_fraction = std::max(united.null_fraction, next.null_fraction);
+    united.origin_rows += next.origin_rows;
+  }
+  united.origin = plan.identity();
+  united.kept_share = 1;
+  return united;
+}
+
 ColumnEstimate Estimator::compute_column(const Plan& plan, ColumnId id) {
   if (const auto* scan = plan.as<plan::Scan>()) {
-    return after_filter(table_column(plan, *scan, id), id, scan->filters);
+    ColumnEstimate estimate = after_filter(table_column(plan, *scan, id), id, scan->filters);
+    estimate.kept_share = rows(plan) / table_rows(*scan);
+    return estimate;
+  }
+  if (const auto* all = plan.as<plan::UnionAll>()) {
+    return united_column(plan, *all, id);
   }
   if (const auto* filter = plan.as<plan::Filter>()) {
     return after_filter(column(plan.input(), id), id, filter->conjuncts);

@@ -42,6 +42,7 @@ class Estimator {
   ColumnEstimate compute_column(const Plan& plan, ColumnId column);
   ColumnEstimate aggregated_column(const Plan& plan, const plan::AggregateCall& call);
   ColumnEstimate joined_column(const Plan& plan, const plan::Join& join, ColumnId column);
+  ColumnEstimate united_column(const Plan& plan, const plan::UnionAll& all, ColumnId column);
   ColumnEstimate unknown_column(const Plan& plan);
   // For the columns that the node's expressions can use.
   ColumnLookup inputs_of(const Plan& plan);

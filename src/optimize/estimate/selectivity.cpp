@@ -139,6 +139,15 @@ double test_selectivity(const Expr& test, const ColumnLookup& lookup) {
   return test.is<expr::Call>() ? unknown_pattern : unknown_test;
 }
 
+// A calendar holds far more days than the facts refer to. Whoever filters it down to fewer rows
+// than that means days that have facts, and not a random sample of all.
+bool is_filtered_to_range(const ColumnEstimate& key, const ColumnEstimate& reference) {
+  const auto width = [](const ColumnEstimate::Range& range) { return range.max - range.min; };
+  return key.range && reference.range && key.distinct >= key.origin_rows &&
+         width(*reference.range) * key_sparseness < width(*key.range) &&
+         key.origin_rows * key.kept_share <= reference.distinct;
+}
+
 // The number of values that two keys draw from together.
 double key_domain(const KeyEstimate& key) {
   const bool left_is_larger = key.left.distinct > key.right.distinct;
@@ -147,7 +156,8 @@ double key_domain(const KeyEstimate& key) {
   // A foreign key's range counts the gaps between the keys, and the other table's rows do not.
   const bool is_foreign_key = !larger.is_counted && smaller.distinct >= smaller.origin_rows &&
                               larger.distinct <= smaller.distinct * key_sparseness;
-  return is_foreign_key ? smaller.distinct : larger.distinct;
+  return is_foreign_key || is_filtered_to_range(larger, smaller) ? smaller.distinct
+                                                                 : larger.distinct;
 }
 
 }  // namespace

@@ -31,6 +31,8 @@ struct ColumnEstimate {
   // The node that made the column, and its rows before any filter.
   const void* origin = nullptr;
   double origin_rows = 1;
+  // The share of those that the node's own filters keep.
+  double kept_share = 1;
 };
 
 using ColumnLookup = std::function<ColumnEstimate(ColumnId)>;

@@ -33,7 +33,8 @@ class FlatReader final : public NodeReader {
         if (validity.empty()) {
           validity.assign(rows.size, 1);
         }
-        append_nullable(slots, validity.data() + done);
+        Array<Row> scratch;
+        values_.append(definitions_.find_values(slots, validity.data() + done, scratch));
       }
       done += slots.size;
     }
@@ -61,29 +62,6 @@ class FlatReader final : public NodeReader {
       page_end_ += pages_.header().value_count;
     }
     definitions_.decode(pages_.levels().definition, max_definition_, pages_.header().value_count);
-  }
-
-  void append_nullable(const RowSet& slots, uint8_t* validity) {
-    const Row* ranks = definitions_.ranks();
-    const size_t size = slots.size;
-    if (slots.is_range()) {
-      ranks += slots.front();
-      for (size_t i = 0; i < size; ++i) {
-        validity[i] = static_cast<uint8_t>(ranks[i + 1] - ranks[i]);
-      }
-      values_.append(RowSet::range(ranks[0], ranks[size] - ranks[0]));
-      return;
-    }
-    Array<Row> positions(size);
-    size_t count = 0;
-    for (size_t i = 0; i < size; ++i) {
-      const Row* rank = ranks + slots[i];
-      const Row has_value = rank[1] - rank[0];
-      positions[count] = rank[0];
-      validity[i] = static_cast<uint8_t>(has_value);
-      count += has_value;
-    }
-    values_.append(RowSet::of(0, positions.first(count)));
   }
 
   PageReader pages_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/vectorize.h"
 #include "storage/parquet/limits.h"
 #include "storage/parquet/rle_decoder.h"
 #include "storage/scan/code_kernels.h"
@@ -73,30 +74,96 @@ void find_zero_bits(const EncodedLevels& encoded, uint32_t count, Array<Row>& sl
   }
 }
 
+// Copies levels of one bit to zeroed words, of which one is to spare.
+void copy_bits(ByteSpan runs, int64_t count, uint64_t* words) {
+  RleDecoder decoder(runs, 1);
+  for (int64_t slot = 0; slot < count;) {
+    const RleDecoder::Run& run = decoder.seek(slot);
+    const int64_t end = std::min(run.end, count);
+    for (; slot < end; slot += 64) {
+      uint64_t bits = run.packed != nullptr ? load<uint64_t>(run.packed + ((slot - run.begin) / 8))
+                                            : -uint64_t{run.repeated};
+      bits &= UINT64_MAX >> (64 - std::min<int64_t>(end - slot, 64));
+      words[slot / 64] |= bits << (slot % 64);
+      words[(slot / 64) + 1] |= bits >> 1U >> (63 - (slot % 64));
+    }
+    slot = end;
+  }
+}
+
+void bits_to_bytes(const std::byte* bits, size_t first, size_t count, uint8_t* bytes) {
+  constexpr uint64_t ones = 0x0101010101010101;
+  for (size_t done = 0; done < count; done += 8) {
+    const uint64_t eight = (load<uint32_t>(bits + ((first + done) / 8)) >> (first % 8)) & 0xFFU;
+    // Byte n keeps bit n, which the addition carries to its top.
+    const uint64_t spread = ((((eight * ones) & 0x8040201008040201) + (0x7F * ones)) >> 7U) & ones;
+    if (done + 8 <= count) {
+      std::memcpy(bytes + done, &spread, 8);
+    } else {
+      std::memcpy(bytes + done, &spread, count - done);
+    }
+  }
+}
+
+TRAWL_VECTORIZED size_t rank_slots(RowSet slots, const uint64_t* __restrict words,
+                                   const Row* __restrict word_ranks, uint8_t* __restrict validity,
+                                   Row* __restrict positions) {
+  size_t count = 0;
+  for (size_t i = 0; i < slots.size; ++i) {
+    const auto slot = static_cast<size_t>(slots.base + slots.offsets[i]);
+    // The slot's bit comes to the top, and those of later slots fall out.
+    const uint64_t bits = words[slot / 64] << (63 - (slot % 64));
+    positions[count] = word_ranks[slot / 64] + std::popcount(bits) - 1;
+    validity[i] = bits >> 63U;
+    count += bits >> 63U;
+  }
+  return count;
+}
+
 }  // namespace
 
 void DefinitionLevels::decode(const EncodedLevels& encoded, uint32_t max_level, uint32_t count) {
-  ranks_.clear();
+  present_.clear();
   levels_.clear();
   max_level_ = max_level;
+  const bool is_legacy = encoded.encoding == PageEncoding::BitPacked;
   if (max_level == 0 ||
-      (encoded.encoding != PageEncoding::BitPacked &&
+      (!is_legacy &&
        repeats_throughout({encoded.bytes, std::bit_width(max_level)}, max_level, count))) {
     return;
   }
-  unpack(encoded, max_level, count, levels_);
+  limit_values(count, "a page");
+  present_.assign((count / 64) + 2, 0);
+  if (max_level == 1 && !is_legacy) {
+    copy_bits(encoded.bytes, count, present_.data());
+  } else {
+    unpack(encoded, max_level, count, levels_);
+    for (uint32_t slot = 0; slot < count; ++slot) {
+      present_[slot / 64] |= uint64_t{levels_[slot] == max_level} << (slot % 64);
+    }
+  }
 
-  const uint32_t* levels = levels_.data();
-  Row* ranks = ranks_.extend(size_t{count} + 1);
-  Row rank = 0;
-  for (uint32_t slot = 0; slot < count; ++slot) {
-    ranks[slot] = rank;
-    rank += levels[slot] == max_level ? 1 : 0;
+  word_ranks_.resize(present_.size());
+  Row values = 0;
+  for (size_t word = 0; word < present_.size(); ++word) {
+    word_ranks_[word] = values;
+    values += std::popcount(present_[word]);
   }
-  ranks[count] = rank;
-  if (rank == count) {
-    ranks_.clear();
+  if (values == count) {
+    present_.clear();
   }
+}
+
+RowSet DefinitionLevels::find_values(const RowSet& slots, uint8_t* validity,
+                                     Array<Row>& scratch) const {
+  if (slots.is_range()) {
+    bits_to_bytes(reinterpret_cast<const std::byte*>(present_.data()), slots.front(), slots.size,
+                  validity);
+    return RowSet::range(rank(slots.front()), rank(slots.back() + 1) - rank(slots.front()));
+  }
+  scratch.resize(slots.size);
+  return RowSet::of(0, scratch.first(rank_slots(slots, present_.data(), word_ranks_.data(),
+                                                validity, scratch.data())));
 }
 
 void DefinitionLevels::append_to(Array<Level>& out, const RowSet& slots) const {
@@ -106,7 +173,7 @@ void DefinitionLevels::append_to(Array<Level>& out, const RowSet& slots) const {
     return;
   }
   for (size_t i = 0; i < slots.size; ++i) {
-    levels[i] = static_cast<Level>(levels_[slots[i]]);
+    levels[i] = static_cast<Level>(level(slots[i]));
   }
 }
 

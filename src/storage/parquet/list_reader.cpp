@@ -46,7 +46,7 @@ class ListReader final : public ColumnReader {
   void add_elements(Row begin, Row end) {
     const DefinitionLevels& levels = pages_.definitions();
     pages_.values().admit_elements(element_count_ + (end - begin));
-    if (!levels.all_have_values() && levels.ranks()[end] - levels.ranks()[begin] < end - begin) {
+    if (!levels.all_have_values() && levels.rank(end) - levels.rank(begin) < end - begin) {
       element_validity_.resize(element_count_, 1);
       for (Row slot = begin; slot < end; ++slot) {
         expect(levels.level(slot) >= element_level_, "an empty list has elements");

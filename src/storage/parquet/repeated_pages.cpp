@@ -74,8 +74,8 @@ void RepeatedPages::decode_definitions() {
 
 void RepeatedPages::append_values(Row begin, Row end) {
   if (!definitions().all_have_values()) {
-    begin = definitions_.ranks()[begin];
-    end = definitions_.ranks()[end];
+    begin = definitions_.rank(begin);
+    end = definitions_.rank(end);
   }
   values_.append(RowSet::range(begin, end - begin));
 }

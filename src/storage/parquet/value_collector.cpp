@@ -7,6 +7,7 @@
 #include "base/vectorize.h"
 #include "column/gather.h"
 #include "storage/parquet/limits.h"
+#include "storage/parquet/spread.h"
 #include "storage/scan/code_kernels.h"
 
 namespace trawl::pq {
@@ -29,19 +30,6 @@ void add_owner(std::vector<Owner>& owners, const Owner& owner) {
   if (owners.empty() || owners.back() != owner) {
     owners.push_back(owner);
   }
-}
-
-// Moves the first `count` values up to the valid slots, and fills the others.
-template <class T>
-void spread(T* values, size_t count, const Array<uint8_t>& validity, T filler) {
-  const uint8_t* valid = validity.data();
-  size_t slot = validity.size();
-  for (; count > 0 && slot > count; --slot) {
-    const T* source = valid[slot - 1] != 0 ? &values[count - 1] : &filler;
-    count -= valid[slot - 1];
-    values[slot - 1] = *source;
-  }
-  std::fill(values + count, values + slot, filler);
 }
 
 }  // namespace
@@ -205,7 +193,7 @@ Vector ValueCollector::finish(Array<uint8_t> validity) {
   if (values_.empty() && !codes_.empty()) {
     if (has_nulls) {
       codes_.resize(size);
-      spread(codes_.data(), count, validity, static_cast<Row>(dictionary_->size()));
+      spread_codes(codes_.data(), count, validity, static_cast<Row>(dictionary_->size()));
     }
     return Vector::with_codes(
         has_nulls || dictionary_with_null_ ? dictionary_with_null() : dictionary_,
@@ -215,9 +203,7 @@ Vector ValueCollector::finish(Array<uint8_t> validity) {
   look_up_codes();
   values_.resize(size * value_size_);
   if (has_nulls) {
-    visit_scalar_type(format_.type.physical(), [&]<class T>() {
-      spread(reinterpret_cast<T*>(values_.data()), count, validity, T{});
-    });
+    spread_values(values_.data(), value_size_, count, validity);
   }
   Vector result = Vector::wrap(format_.type, size, std::exchange(values_, {}).release());
   if (has_nulls) {
