@@ -14,6 +14,7 @@ def start(command, tmp_path):
 
     def spawn(*arguments):
         environment = {"HOME": str(tmp_path), "TERM": "xterm", "PATH": os.environ["PATH"]}
+        environment["ASAN_OPTIONS"] = "detect_leaks=0"  # libedit never frees a function's name
         terminal = pexpect.spawn(
             str(command), list(arguments), env=environment, encoding="utf-8", dimensions=(24, 60)
         )

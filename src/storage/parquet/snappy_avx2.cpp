@@ -25,7 +25,7 @@ namespace {
 
 constexpr size_t lane_size = 16;
 constexpr size_t block_size = 32;
-constexpr size_t chunk_size = 512;
+constexpr size_t chunk_size = 1024;
 // With the rest of a literal that starts in it.
 constexpr size_t staged_size = chunk_size + longest_copy;
 constexpr size_t group_size = 16;
@@ -83,6 +83,9 @@ TRAWL_INLINE __m256i successors(__m256i block) {
   const __m256i places = _mm256_add_epi8(read(&repetitions[lane_size]), bytes(bias));
   return _mm256_add_epi8(places, sizes) | _mm256_cmpgt_epi8(sizes, bytes(longest_short_element));
 }
+
+// Stands for the tag of an empty literal, which fills up the last group.
+constexpr int absent = 0x100;
 
 struct Elements {
   using List = std::array<uint16_t, (most_groups + 1) * group_size>;
@@ -151,17 +154,32 @@ TRAWL_INLINE void find_elements(const std::byte* input, size_t size, std::byte* 
   } while (done < size);
   write(staged + done, read(input + done));
   write(staged + done + block_size, read(input + done + block_size));
+  write(&found.tags[count], words(absent));
+  write(&found.numbers[count], words(0));
   found.count = count;
 }
 
 // Sixteen moves within the output, to be made in order. Each may write more than its length, which
 // the next one covers.
 struct alignas(block_size) Moves {
-  // Both count from `origin`.
+  enum class Method : uint8_t {
+    // No move is longer than this, or overlaps itself.
+    Lanes,
+    Blocks,
+    // Some copy is from at most a lane back, as in a column of ascending numbers. Loading bytes that
+    // were just stored would stall the processor, so the latest lane is kept in a register.
+    ShortRecent,
+    LongRecent,
+    OneByOne,
+  };
+
+  // These count from `origin`. The last target is where the moves end.
   std::array<int32_t, group_size> sources;
-  std::array<uint16_t, group_size> targets;
+  // For the two methods with a recent lane: the distance of a copy from it, else 0.
+  std::array<uint16_t, group_size> periods;
+  std::array<uint16_t, group_size + 1> targets;
   std::byte* origin;
-  enum class Size : uint8_t { Lane, Block, Any } size;
+  Method method;
 };
 
 TRAWL_INLINE __m256i running_sums(__m256i values) {
@@ -172,57 +190,95 @@ TRAWL_INLINE __m256i running_sums(__m256i values) {
   return _mm256_add_epi16(values, _mm256_permute2x128_si256(totals, totals, 0x08));
 }
 
-TRAWL_INLINE bool any_above(__m256i values, __m256i limits) {
-  const __m256i excess = _mm256_subs_epu16(values, limits);
-  return _mm256_testz_si256(excess, excess) == 0;
+// Sixteen elements. An absent one is an empty literal.
+struct Group {
+  __m256i literals;
+  __m256i lengths;
+  // A copy's distance, or a literal's place in the chunk.
+  __m256i numbers;
+};
+
+TRAWL_INLINE Group decode_group(const Elements& found, size_t first) {
+  const __m256i tags = read(&found.tags[first]);
+  const __m256i further = read(&found.numbers[first]);
+  const __m256i upper_bits = _mm256_srli_epi16(tags, 2);
+  const __m256i kind_1 = _mm256_cmpeq_epi16(tags & words(1), words(1));
+  const __m256i present = _mm256_cmpgt_epi16(words(absent), tags);
+  return {_mm256_cmpeq_epi16(tags & words(3), words(0)),
+          _mm256_add_epi16(_mm256_andnot_si256(kind_1 & words(0x38), upper_bits) & present,
+                           _mm256_sub_epi16(kind_1 & words(3), present)),
+          _mm256_andnot_si256(kind_1 & words(0xFF00), further) |
+              (kind_1 & _mm256_slli_epi16(tags, 3) & words(0x700))};
 }
 
-// Plans the group from element `first` on, and moves `output` past it. False if it is invalid.
-TRAWL_INLINE bool plan_moves(const Elements& found, size_t first, const std::byte* output_begin,
-                             const std::byte* staged, std::byte*& output, Moves& moves) {
-  const __m256i present = _mm256_cmpgt_epi16(words(static_cast<int>(found.count - first)),
-                                             _mm256_cvtepu8_epi16(read_lane(&repetitions[16])));
-  // An absent element is an empty literal.
-  const __m256i tags = read(&found.tags[first]) & present;
-  const __m256i further = read(&found.numbers[first]) & present;
-  const __m256i literals = _mm256_cmpeq_epi16(tags & words(3), words(0));
-  const __m256i kind_1 = _mm256_srai_epi16(_mm256_slli_epi16(tags, 15), 15);
-  const __m256i upper_bits = _mm256_srli_epi16(tags, 2);
-  const __m256i lengths =
-      _mm256_blendv_epi8(_mm256_sub_epi16(upper_bits, present),
-                         _mm256_add_epi16(upper_bits & words(7), words(4)), kind_1);
-  const __m256i numbers = _mm256_blendv_epi8(
-      further, (further & words(0xFF)) | (_mm256_slli_epi16(tags, 3) & words(0x700)), kind_1);
-  const __m256i ends = running_sums(lengths);
-  const __m256i targets = _mm256_sub_epi16(ends, lengths);
+TRAWL_INLINE bool any_set(__m256i bits) {
+  return _mm256_testz_si256(bits, bits) == 0;
+}
 
-  const __m256i periods = numbers | literals;
-  const __m256i reach = _mm256_adds_epu16(
-      targets, words(static_cast<int>(std::min<size_t>(output - output_begin, UINT16_MAX))));
-  if (any_above(_mm256_andnot_si256(literals, numbers), reach) || any_above(words(1), periods)) {
-    return false;
+TRAWL_INLINE __m256i excess(__m256i values, __m256i limits) {
+  return _mm256_subs_epu16(values, limits);
+}
+
+// `reach` is how far back each element may look. Copies from the recent lane become literals.
+TRAWL_INLINE Moves::Method choose_method(Group& group, __m256i reach, Moves& moves) {
+  using enum Moves::Method;
+  const __m256i distances = group.numbers | group.literals;
+  const __m256i recent = _mm256_cmpeq_epi16(excess(distances, words(lane_size)), words(0));
+  const __m256i long_ones = excess(group.lengths, words(lane_size));
+  if (!any_set(recent | long_ones)) {
+    return Lanes;
   }
-  const bool exceeds_lane = any_above(lengths, _mm256_min_epu16(periods, words(lane_size)));
-  const bool exceeds_block = any_above(lengths, _mm256_min_epu16(periods, words(block_size)));
-  moves.size = static_cast<Moves::Size>(int{exceeds_lane} + int{exceeds_block});
+  if (!any_set(recent | excess(group.lengths, _mm256_min_epu16(distances, words(block_size))))) {
+    return Blocks;
+  }
+  // The other methods load the lane that ends with a source.
+  const __m256i furthest = _mm256_adds_epu16(_mm256_andnot_si256(group.literals, group.numbers),
+                                             words(lane_size));
+  if (any_set(_mm256_andnot_si256(recent, excess(group.lengths, distances)) |
+              excess(furthest, _mm256_min_epu16(reach, words(UINT16_MAX - 1))))) {
+    return OneByOne;
+  }
+  write(moves.periods.data(), distances & recent);
+  group.literals |= recent;
+  return any_set(long_ones) ? LongRecent : ShortRecent;
+}
 
-  // A source is `staged + number` for a literal, and `target - number` for a copy.
-  const __m256i added = _mm256_blendv_epi8(targets, numbers, literals);
-  const __m256i subtracted = _mm256_andnot_si256(literals, numbers);
-  const __m256i to_staged = _mm256_set1_epi32(static_cast<int>(staged - output));
+// A source is `to_staged + number` for a literal, and `target - number` for a copy.
+TRAWL_INLINE void plan_sources(const Group& group, __m256i targets, int to_staged, Moves& moves) {
+  const __m256i added = _mm256_blendv_epi8(targets, group.numbers, group.literals);
+  const __m256i subtracted = _mm256_andnot_si256(group.literals, group.numbers);
+  const __m256i bases = _mm256_set1_epi32(to_staged);
   const __m256i low =
       _mm256_add_epi32(_mm256_sub_epi32(_mm256_unpacklo_epi16(added, words(0)),
                                         _mm256_unpacklo_epi16(subtracted, words(0))),
-                       _mm256_unpacklo_epi16(literals, literals) & to_staged);
+                       _mm256_unpacklo_epi16(group.literals, group.literals) & bases);
   const __m256i high =
       _mm256_add_epi32(_mm256_sub_epi32(_mm256_unpackhi_epi16(added, words(0)),
                                         _mm256_unpackhi_epi16(subtracted, words(0))),
-                       _mm256_unpackhi_epi16(literals, literals) & to_staged);
+                       _mm256_unpackhi_epi16(group.literals, group.literals) & bases);
   write(moves.sources.data(), _mm256_permute2x128_si256(low, high, 0x20));
   write(&moves.sources[group_size / 2], _mm256_permute2x128_si256(low, high, 0x31));
+}
+
+// Moves the output position past the group. False if it is invalid, or would reach `staged`.
+TRAWL_INLINE bool plan_moves(Group group, Streams& at, const std::byte* staged, Moves& moves) {
+  const __m256i ends = running_sums(group.lengths);
+  const __m256i targets = _mm256_sub_epi16(ends, group.lengths);
+  const auto total = static_cast<uint16_t>(_mm256_extract_epi16(ends, group_size - 1));
+  const auto written = static_cast<int>(std::min<size_t>(at.output - at.output_begin, UINT16_MAX));
+  const __m256i reach = _mm256_adds_epu16(targets, words(written));
+  const __m256i invalid =
+      _mm256_cmpeq_epi16(excess(reach, _mm256_sub_epi16(group.numbers, words(1))), words(0));
+  if (_mm256_testc_si256(group.literals, invalid) == 0 ||
+      std::cmp_less(staged - at.output, total + longest_copy)) {
+    return false;
+  }
+  moves.method = choose_method(group, reach, moves);
+  plan_sources(group, targets, static_cast<int>(staged - at.output), moves);
   write(moves.targets.data(), targets);
-  moves.origin = output;
-  output += _mm256_extract_epi16(ends, group_size - 1);
+  moves.targets[group_size] = total;
+  moves.origin = at.output;
+  at.output += total;
   return true;
 }
 
@@ -243,23 +299,74 @@ TRAWL_INLINE void move_any(const std::byte* source, std::byte* target) {
   }
 }
 
+// Row n lists the recent lane's bytes, and then those that a copy from n back appends to it. In row
+// 0 all that is appended comes from memory, which the high bit says.
+alignas(block_size) constexpr auto continuations = [] {
+  std::array<std::array<uint8_t, 2 * longest_copy>, lane_size + 1> table{};
+  for (size_t period = 0; period < table.size(); ++period) {
+    for (size_t i = 0; i < table[period].size(); ++i) {
+      const uint8_t appended = period == 0 || i < lane_size ? 0x80 : table[period][i - period];
+      table[period][i] = i < lane_size ? i : appended;
+    }
+  }
+  return table;
+}();
+
+template <bool IsLong>
+TRAWL_INLINE void move_with_recent_lane(const Moves& moves) {
+  std::byte* const origin = moves.origin;
+  __m128i recent = read_lane(origin - lane_size);
+  size_t target = 0;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < group_size; ++i) {
+    const uint8_t* order = continuations[moves.periods[i]].data();
+    const std::byte* source = origin + moves.sources[i];
+    const size_t end = moves.targets[i + 1];
+    const size_t length = end - target;
+    const __m128i last_bytes = read_lane(source + length - lane_size);
+    for (size_t done = 0; IsLong && done < longest_copy; done += block_size) {
+      const __m256i part = read(order + lane_size + done);
+      const __m256i repeated = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(recent), part);
+      write(origin + target + done, _mm256_blendv_epi8(repeated, read(source + done), part));
+    }
+    const __m128i shift = read_lane(order + length);
+    recent = _mm_blendv_epi8(_mm_shuffle_epi8(recent, shift), last_bytes, shift);
+    if (!IsLong) {
+      write_lane(origin + end - lane_size, recent);
+    }
+    target = end;
+  }
+}
+
 TRAWL_INLINE void make_moves(const Moves& moves) {
   std::byte* const origin = moves.origin;
-  if (moves.size == Moves::Size::Lane) {
+  if (moves.method == Moves::Method::Lanes) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < group_size; ++i) {
       write_lane(origin + moves.targets[i], read_lane(origin + moves.sources[i]));
     }
-  } else if (moves.size == Moves::Size::Block) {
+  } else if (moves.method == Moves::Method::Blocks) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < group_size; ++i) {
       write(origin + moves.targets[i], read(origin + moves.sources[i]));
     }
+  } else if (moves.method == Moves::Method::ShortRecent) {
+    move_with_recent_lane<false>(moves);
+  } else if (moves.method == Moves::Method::LongRecent) {
+    move_with_recent_lane<true>(moves);
   } else {
     for (size_t i = 0; i < group_size; ++i) {
       move_any(origin + moves.sources[i], origin + moves.targets[i]);
     }
   }
+}
+
+const std::byte* skip_elements(const std::byte* input, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    const Element element = read_element(input);
+    input += element.head_size + (element.is_literal ? element.length : 0);
+  }
+  return input;
 }
 
 enum class Outcome : uint8_t { Whole, Stopped, NearEnd };
@@ -276,20 +383,26 @@ TRAWL_INLINE Outcome inflate_chunk(Streams& at) {
   Elements found;
   find_elements(at.input, size, staged, found);
 
+  // Planning runs ahead of moving, so that the two overlap in the processor.
+  constexpr size_t lead = 1;
   std::array<Moves, most_groups> plans;
   const size_t groups = ceil_divide(found.count, group_size);
-  std::byte* output = at.output;
-  for (size_t group = 0; group < groups; ++group) {
-    if (!plan_moves(found, group * group_size, at.output_begin, staged, output, plans[group]) ||
-        std::cmp_less(staged - output, longest_copy)) {
-      return Outcome::NearEnd;
+  size_t planned = 0;
+  size_t made = 0;
+  while (planned < groups &&
+         plan_moves(decode_group(found, planned * group_size), at, staged, plans[planned])) {
+    if (++planned > lead) {
+      make_moves(plans[made++]);
     }
   }
-  for (size_t group = 0; group < groups; ++group) {
-    make_moves(plans[group]);
+  while (made < planned) {
+    make_moves(plans[made++]);
+  }
+  if (planned < groups) {
+    at.input = skip_elements(at.input, planned * group_size);
+    return Outcome::NearEnd;
   }
   at.input += found.input_size;
-  at.output = output;
   return found.input_size < size ? Outcome::Stopped : Outcome::Whole;
 }
 
