@@ -14,7 +14,7 @@ export PYTHONPATH := $(CURDIR)/$(BUILD)/python:$(CURDIR)
 export PATH := $(CURDIR)/$(BUILD)/bin:$(PATH)
 
 .PHONY: build build-all build-postgres postgres demo test plans sanitize sanitize-memory sanitize-threads
-.PHONY: fuzz fuzz-joins fuzz-search fuzz-changes bench lint format install-test clean configure
+.PHONY: fuzz fuzz-joins fuzz-search fuzz-changes bench lint format wheel install-test clean configure
 .NOTPARALLEL:
 
 build: configure  # the shell in build/dev/bin, and the module in build/dev/python
@@ -110,9 +110,15 @@ format:
 	$(BIN)/ruff check --quiet --fix-only
 	$(BIN)/ruff format
 
-install-test:
-	@scripts/setup.sh build
-	scripts/install_test.sh
+# With the `dev` preset's flags and its name for the compiler, ccache holds every object.
+as_dev = CXX=$${CXX:-c++} CMAKE_ARGS=-DTRAWL_WERROR=ON CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS)
+
+wheel:  # and the sdist that it is built from, in dist/
+	@scripts/setup.sh wheel
+	$(as_dev) $(BIN)/python scripts/build_wheel.py
+
+install-test: wheel
+	$(as_dev) scripts/install_test.sh
 
 clean:
 	rm -rf build dist

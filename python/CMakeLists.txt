@@ -1,8 +1,13 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(
   COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
-  OUTPUT_VARIABLE nanobind_ROOT
-  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  OUTPUT_VARIABLE nanobind_cmake_folder
+  OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+# A copy keeps the environment's path from defeating ccache. nanobind would see through a link.
+cmake_path(GET nanobind_cmake_folder PARENT_PATH nanobind_folder)
+file(COPY ${nanobind_folder} DESTINATION ${PROJECT_BINARY_DIR})
+set(nanobind_DIR ${PROJECT_BINARY_DIR}/nanobind/cmake)
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/trawl)
@@ -18,6 +23,13 @@ if(SKBUILD)
   set_target_properties(trawl trawl_python trawl_shell PROPERTIES INSTALL_RPATH
                                                                   "$ORIGIN;$ORIGIN/../pyarrow")
   install(TARGETS trawl trawl_python trawl_shell DESTINATION trawl COMPONENT wheel)
+
+  add_executable(trawl_launcher launcher.c)
+  target_compile_definitions(
+    trawl_launcher PRIVATE TRAWL_PYTHON="python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}")
+  set_target_properties(trawl_launcher PROPERTIES OUTPUT_NAME trawl
+                                                  RUNTIME_OUTPUT_DIRECTORY launcher)
+  install(TARGETS trawl_launcher DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 else()
   # Links to the sources complete the package in the build folder, which PYTHONPATH can then name.
   file(MAKE_DIRECTORY ${package})

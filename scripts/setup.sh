@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what one kind of work needs, on top of the kinds before it: build, test, bench or lint.
-# The kinds fuzz and postgres add Debian packages to the build's. Does nothing, quickly, when all is
+# The kinds fuzz, postgres and wheel add to the build's packages. Does nothing, quickly, when all is
 # there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -99,8 +99,12 @@ case ${1:-} in
   postgres)
     install_debian_packages "${build_packages[@]}" "${postgres_packages[@]}"
     ;;
+  wheel)
+    install_debian_packages "${build_packages[@]}"
+    install_python_packages build wheel
+    ;;
   *)
-    echo "usage: $0 build|test|bench|lint|fuzz|postgres" >&2
+    echo "usage: $0 build|test|bench|lint|fuzz|postgres|wheel" >&2
     exit 2
     ;;
 esac

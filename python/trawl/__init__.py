@@ -5,8 +5,13 @@
 [(42,)]
 """
 
+import contextlib
 import importlib
 from types import ModuleType
+
+# The first SQLite to be loaded serves the whole process. Python's should win over a wheel's copy.
+with contextlib.suppress(ImportError):
+    importlib.import_module("_sqlite3")
 
 try:
     from trawl import _native

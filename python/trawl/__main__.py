@@ -1,4 +1,4 @@
-"""The `trawl` command: hands the process over to the shell that lies in this package."""
+"""`python -m trawl`: hands the process over to the shell that lies in this package."""
 
 import importlib.util
 import os
