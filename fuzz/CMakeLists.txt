@@ -35,6 +35,7 @@ add_fuzzer(deletion_vectors storage/iceberg/position_set.cpp)
 add_fuzzer(
   pages
   storage/parquet/alp_decoder.cpp
+  storage/parquet/chunk_directory.cpp
   storage/parquet/delta_decoder.cpp
   storage/parquet/leaf_format.cpp
   storage/parquet/levels.cpp
@@ -45,6 +46,7 @@ add_fuzzer(
   storage/parquet/snappy.cpp
   storage/parquet/snappy_avx2.cpp
   storage/parquet/snappy_avx512.cpp
+  storage/parquet/thrift_reader.cpp
   storage/scan/code_kernels.cpp)
 add_fuzzer(sql sql/*.cpp)
 add_fuzzer(text_queries column/value.cpp function/search/query_form.cpp function/search/query_syntax.cpp)

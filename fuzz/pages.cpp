@@ -13,6 +13,7 @@
 
 #include "checks.h"
 #include "column/physical.h"
+#include "storage/parquet/chunk_directory.h"
 #include "storage/parquet/levels.h"
 #include "storage/parquet/lzo.h"
 #include "storage/parquet/page_decoder.h"
@@ -87,6 +88,17 @@ void compare_picking_with_reading_all(const Input& input, const Open& open) {
     });
   } catch (const Error&) {
     require(false, "picking fails where reading all does not");
+  }
+}
+
+void fuzz_footer(const Input& input) {
+  const ChunkDirectory directory(input.page.bytes);
+  require(ChunkDirectory(directory.rest_of_footer()).groups().empty(), "row groups are left over");
+  for (size_t group = 0; group < directory.groups().size(); ++group) {
+    for (size_t chunk = 0; chunk < directory.groups()[group].chunk_count; ++chunk) {
+      const std::string min(directory.entry(group, chunk).bounds.min.value_or(""));
+      require(min.size() < input.page.bytes.size(), "a bound is longer than the footer");
+    }
   }
 }
 
@@ -301,7 +313,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace trawl::pq;
   constexpr void (*targets[])(const Input&) = {fuzz_header, fuzz_values, fuzz_codes,
                                                fuzz_levels, fuzz_snappy, fuzz_long_snappy,
-                                               fuzz_alp,    fuzz_lzo};
+                                               fuzz_alp,    fuzz_lzo,    fuzz_footer};
   if (size < 5) {
     return 0;
   }

@@ -1,6 +1,7 @@
 """Writes a first corpus for each target into the given folder, one subfolder for each."""
 
 import contextlib
+import io
 import json
 import re
 import struct
@@ -9,6 +10,9 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import trawl
 
@@ -65,6 +69,10 @@ def deletion_vectors() -> Iterator[bytes]:
 
 def pages() -> Iterator[bytes]:
     yield bytes(8)
+    file = io.BytesIO()
+    pq.write_table(pa.table({"n": [1, None], "s": ["a", "b"]}), file, 1, store_schema=False)
+    written = file.getvalue()
+    yield bytes([8, 0, 0, 0, 0]) + written[-8 - int.from_bytes(written[-8:-4], "little") : -8]
 
 
 def with_ranges(segment: bytes, ranges: dict[bytes, int]) -> bytes:

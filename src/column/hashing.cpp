@@ -1,6 +1,7 @@
 #include "column/hashing.h"
 
 #include "column/gather.h"
+#include "column/string_prefetch.h"
 
 namespace trawl {
 namespace {
@@ -30,6 +31,9 @@ void hash_flat(const Vector& column, uint64_t* hashes) {
       const T* __restrict values = column.values<T>();
       uint64_t* __restrict result = hashes;
       for (size_t i = 0, count = size; i < count; ++i) {
+        if constexpr (std::is_same_v<T, StringView>) {
+          prefetch_string_after(values, i, count);
+        }
         result[i] = hash_value(values[i]);
       }
     });

@@ -5,6 +5,7 @@
 
 #include "column/gather.h"
 #include "column/selection.h"
+#include "column/string_prefetch.h"
 #include "column/value.h"
 
 namespace trawl {
@@ -131,9 +132,10 @@ void VectorBuilder::adopt_rows(const Vector& flat, size_t count) {
   if (type_.physical() == PhysicalType::String) {
     const std::span strings(reinterpret_cast<StringView*>(values_.data()) + first, count);
     clear_null_rows(strings, validity);
-    for (StringView& string : strings) {
-      if (!string.is_inline()) {
-        string = copy_string(string, arena());
+    for (size_t i = 0; i < count; ++i) {
+      prefetch_string_after(strings.data(), i, count);
+      if (!strings[i].is_inline()) {
+        strings[i] = copy_string(strings[i], arena());
       }
     }
   } else if (type_.physical() == PhysicalType::List) {

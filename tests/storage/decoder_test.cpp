@@ -17,6 +17,7 @@
 #include "storage/parquet/levels.h"
 #include "storage/parquet/page_decoder.h"
 #include "storage/parquet/rle_decoder.h"
+#include "storage/parquet/spread.h"
 #include "storage/scan/code_kernels.h"
 
 namespace trawl::pq {
@@ -53,7 +54,8 @@ class BitWriter {
 template <class T, class Read>
 void expect_selective_reads(const std::vector<T>& expected, std::mt19937_64& random, Read read) {
   for (size_t first = random() % std::min<size_t>(9, expected.size()); first < expected.size();) {
-    const size_t extent = std::min<size_t>(1 + (random() % 700), expected.size() - first);
+    const size_t extent = std::min<size_t>(1 + (random() % (random() % 4 == 0 ? 3000 : 700)),
+                                           expected.size() - first);
     const uint64_t one_in = uint64_t{1} << (random() % 7);
     const bool is_inverted = random() % 4 == 0;
     Array<Row> offsets;
@@ -304,10 +306,77 @@ TEST(Levels, LegacyBitPackingStartsAtTheHighestBit) {
   EXPECT_THROW(levels.decode({PageEncoding::BitPacked, page.finish().bytes}, 6, 8), Error);
 }
 
+TEST(Levels, FindTheValuesOfAnySlots) {
+  std::mt19937_64 random(4);
+  BitWriter page;
+  std::vector<uint8_t> present;
+  while (present.size() < 20'000) {
+    const size_t count = random() % (random() % 3 == 0 ? 150 : 4);
+    if (random() % 2 == 0) {
+      page.varint((2 * count) + 1);
+      for (size_t i = 0; i < 8 * count; ++i) {
+        page.bits(present.emplace_back(random() % 2), 1);
+      }
+    } else {
+      page.varint(2 * count);
+      present.insert(present.end(), count, random() % 2);
+      page.bits(present.empty() ? 0 : present.back(), 8);
+    }
+  }
+  present.resize(19'999);
+  // The position of each slot's value, or -1.
+  std::vector<int64_t> expected;
+  int64_t values = 0;
+  std::ranges::transform(present, std::back_inserter(expected),
+                         [&](uint8_t has_value) { return has_value != 0 ? values++ : -1; });
+
+  DefinitionLevels levels(nullptr);
+  levels.decode({PageEncoding::Rle, page.finish().bytes}, 1, present.size());
+  EXPECT_EQ(levels.rank(present.size()), values);
+  expect_selective_reads(expected, random, [&](const RowSet& slots, int64_t* out) {
+    std::vector<uint8_t> validity(slots.size);
+    Array<Row> scratch;
+    const RowSet positions = levels.find_values(slots, validity.data(), scratch);
+    size_t next = 0;
+    std::ranges::transform(validity, out,
+                           [&](uint8_t valid) { return valid != 0 ? positions[next++] : -1; });
+    EXPECT_EQ(next, positions.size);
+  });
+}
+
+TEST(Spread, AgreesWithAPlainLoop) {
+  std::mt19937_64 random(5);
+  on_each_target([&] {
+    for (size_t round = 0; round < 400; ++round) {
+      const size_t width = std::array{1, 4, 8, 16, 4}[round % 5];
+      const bool is_codes = round % 5 == 4;
+      const uint64_t tenths = random() % 11;
+      std::vector<uint8_t> validity(random() % 90);
+      Array<uint8_t> values;
+      std::vector<uint8_t> expected;
+      for (uint8_t& valid : validity) {
+        valid = random() % 10 < tenths ? 1 : 0;
+        for (size_t i = 0; i < width; ++i) {
+          expected.push_back(valid != 0 ? random() : (is_codes ? 7 : 0));
+          values.resize(values.size() + valid, expected.back());
+        }
+      }
+      const size_t count = values.size() / width;
+      values.resize(expected.size(), 0xEE);
+      if (is_codes) {
+        spread_codes(reinterpret_cast<uint32_t*>(values.data()), count, validity, 0x07070707);
+      } else {
+        spread_values(reinterpret_cast<std::byte*>(values.data()), width, count, validity);
+      }
+      ASSERT_TRUE(std::ranges::equal(values, expected)) << round;
+    }
+  });
+}
+
 TEST(CodeKernels, AgreeWithPlainLoops) {
   std::mt19937_64 random(3);
   on_each_target([&] {
-    for (const size_t entries : {1, 31, 32, 33, 512, 513, 4096, 4097, 70'000}) {
+    for (const size_t entries : {1, 31, 32, 33, 128, 129, 256, 257, 512, 513, 4096, 4097, 70'000}) {
       Array<uint8_t> verdicts(entries);
       std::ranges::generate(verdicts, [&] { return random() % 2; });
       std::vector<Row> codes(1 + (random() % 1000));

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "storage/arrow_bridge.h"
 #include "storage/parquet/thrift_limits.h"
@@ -47,32 +48,12 @@ SharedBytes read_metadata_bytes(const InputFile& file) {
   return {tail.bytes.last(size + trailer_size).first(size), tail.owner};
 }
 
-Codec codec_of(arrow::Compression::type type) {
-  switch (type) {
-    case arrow::Compression::UNCOMPRESSED:
-      return Codec::None;
-    case arrow::Compression::SNAPPY:
-      return Codec::Snappy;
-    case arrow::Compression::GZIP:
-      return Codec::Gzip;
-    case arrow::Compression::BROTLI:
-      return Codec::Brotli;
-    case arrow::Compression::ZSTD:
-      return Codec::Zstd;
-    case arrow::Compression::LZ4:
-      return Codec::Lz4Raw;
-    case arrow::Compression::LZ4_HADOOP:
-      return Codec::Lz4Hadoop;
-    case arrow::Compression::LZO:
-      return Codec::Lzo;
-    case arrow::Compression::LZ4_FRAME:
-    case arrow::Compression::BZ2:
-      break;
-  }
-  return Codec::Unsupported;
+// Before files stated an order, writers compared everything as signed numbers or signed bytes.
+bool signed_order_suits(const parquet::ColumnDescriptor& column, const LeafFormat& format) {
+  return column.sort_order() == parquet::SortOrder::SIGNED && format.stored != StoredType::Bytes &&
+         format.stored != StoredType::FixedBytes;
 }
 
-// Before files stated an order, writers compared everything as signed numbers or signed bytes.
 bool bounds_follow_sql_order(const parquet::FileMetaData& file, const Leaf& leaf) {
   const LeafFormat& format = leaf.format;
   if (format.conversion == Conversion::JulianTime || format.type.id() == TypeId::Interval ||
@@ -86,15 +67,14 @@ bool bounds_follow_sql_order(const parquet::FileMetaData& file, const Leaf& leaf
     return format.conversion != Conversion::BigEndian ||
            !writer.application_.starts_with("parquet-cpp") || writer.version.major >= 4;
   }
-  return column.sort_order() == parquet::SortOrder::SIGNED && format.stored != StoredType::Bytes &&
-         format.stored != StoredType::FixedBytes;
+  return signed_order_suits(column, format);
 }
 
 // NULL where the bytes are no value of the column. A string's bound may be shortened, but it is
 // still a bound.
-Value decode_bound(const LeafFormat& format, const std::string& encoded) {
+Value decode_bound(const LeafFormat& format, std::string_view encoded) {
   if (format.type.physical() == PhysicalType::String) {
-    return Value::string(format.type, encoded);
+    return Value::string(format.type, std::string(encoded));
   }
   Buffer stored(std::max(encoded.size(), sizeof(StringView)));
   if (format.stored == StoredType::Bytes) {
@@ -117,38 +97,18 @@ bool is_usable(const Value& bound) {
   return !bound.is_null() && !(bound.type().is_float() && std::isnan(bound.as_double()));
 }
 
-bool is_code_encoding(parquet::Encoding::type encoding) {
-  return encoding == parquet::Encoding::RLE_DICTIONARY ||
-         encoding == parquet::Encoding::PLAIN_DICTIONARY;
-}
-
-bool is_data_page(const parquet::PageEncodingStats& pages) {
-  return pages.page_type != parquet::PageType::DICTIONARY_PAGE;
-}
-
-bool holds_plain_values(const parquet::PageEncodingStats& pages) {
-  return is_data_page(pages) && !is_code_encoding(pages.encoding);
+bool lies_within(uint64_t file_size, ChunkEntry::Place place) {
+  return place.offset >= 0 && std::cmp_less_equal(place.offset, file_size) && place.size >= 0 &&
+         std::cmp_less_equal(place.size, file_size - place.offset);
 }
 
 // An index that lies outside the file is taken to be missing.
-IndexPlace place_within(int64_t file_size, int64_t offset, int64_t size) {
-  if (offset <= 0 || offset >= file_size || size < 0 || size > file_size - offset) {
+IndexPlace index_within(uint64_t file_size, ChunkEntry::Place place) {
+  if (place.offset == 0 || std::cmp_equal(place.offset, file_size) ||
+      !lies_within(file_size, place)) {
     return {};
   }
-  return {static_cast<uint64_t>(offset), static_cast<uint64_t>(size)};
-}
-
-IndexPlace place_within(int64_t file_size, const std::optional<parquet::IndexLocation>& index) {
-  return index ? place_within(file_size, index->offset, index->length) : IndexPlace{};
-}
-
-// Calls `inspect` with a chunk's metadata.
-template <class Inspect>
-auto inspect_chunk(const parquet::FileMetaData& file, size_t row_group, int leaf,
-                   const Inspect& inspect) {
-  return translating_exceptions(sqlstate::data_corrupted, [&] {
-    return inspect(*file.RowGroup(static_cast<int>(row_group))->ColumnChunk(leaf));
-  });
+  return {static_cast<uint64_t>(place.offset), static_cast<uint64_t>(place.size)};
 }
 
 }  // namespace
@@ -172,70 +132,69 @@ Footer::Footer(const InputFile& file, std::optional<TimeUnit> int96_unit, Cached
 
 void Footer::parse(const InputFile& file, std::optional<TimeUnit> int96_unit) {
   const SharedBytes serialized = read_metadata_bytes(file);
-  metadata_ = parquet::FileMetaData::Make(serialized.bytes.data(), std::ssize(serialized.bytes),
-                                          thrift_limits(serialized.bytes.size()));
+  directory_ = ChunkDirectory(serialized.bytes);
+  const ByteSpan rest = directory_.rest_of_footer();
+  metadata_ =
+      parquet::FileMetaData::Make(rest.data(), std::ssize(rest), thrift_limits(rest.size()));
   if (metadata_->is_encryption_algorithm_set()) {
     refuse_encryption();
   }
   schema_ = read_file_schema(*metadata_, int96_unit);
   // The file's own total is wrong in some files.
-  for (int i = 0; i < metadata_->num_row_groups(); ++i) {
-    const auto group = metadata_->RowGroup(i);
-    expect(group->num_rows() >= 0 && group->num_rows() <= most_rows - row_count_,
+  for (const ChunkDirectory::Group& group : directory_.groups()) {
+    expect(group.row_count >= 0 && group.row_count <= most_rows - row_count_,
            "a row group has an impossible number of rows");
-    expect(group->num_columns() == metadata_->num_columns(), "a row group lacks some columns");
-    row_groups_.push_back({row_count_, group->num_rows()});
-    row_count_ += group->num_rows();
+    expect(std::cmp_equal(group.chunk_count, metadata_->num_columns()),
+           "a row group lacks some columns");
+    row_groups_.push_back({row_count_, group.row_count});
+    row_count_ += group.row_count;
   }
-  constexpr size_t parsed_chunk_size = 1024;
-  memory_size_ = serialized.bytes.size() +
-                 (parsed_chunk_size * (row_groups_.size() + 2) * (metadata_->num_columns() + 1));
+  constexpr size_t parsed_column_size = 2048;
+  memory_size_ = directory_.memory_size() + rest.size() + (row_groups_.size() * sizeof(RowGroup)) +
+                 (parsed_column_size * (metadata_->num_columns() + 1));
+}
+
+const parquet::ColumnDescriptor& Footer::descriptor(int leaf) const {
+  return *metadata_->schema()->Column(leaf);
 }
 
 ChunkLocation Footer::locate_chunk(size_t row_group, int leaf) const {
-  return inspect_chunk(*metadata_, row_group, leaf, [&](const parquet::ColumnChunkMetaData& chunk) {
-    if (!chunk.file_path().empty()) {
-      throw error(sqlstate::feature_not_supported, "its data lies in another file");
-    }
-    int64_t offset = chunk.data_page_offset();
-    if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
-      offset = std::min(offset, chunk.dictionary_page_offset());
-    }
-    const auto file_size = static_cast<int64_t>(identity_.size);
-    const int64_t size = chunk.total_compressed_size();
-    expect(offset >= 0 && offset <= file_size && size >= 0 && size <= file_size - offset,
-           "the column lies outside the file");
-    const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
-    const int64_t rows = row_groups_[row_group].row_count;
-    expect(chunk.type() == column.physical_type(), "the column's type is not that of the schema");
-    expect(chunk.num_values() == rows ||
-               (chunk.num_values() > rows && column.max_repetition_level() > 0),
-           "the column's size is not that of its row group");
-    // Old releases of parquet-mr left the dictionary's header out of the size.
-    const bool is_understated = metadata_->writer_version().VersionLt(
-        parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION());
-    const int64_t slack = is_understated ? std::min<int64_t>(100, file_size - offset - size) : 0;
-    return ChunkLocation{static_cast<uint64_t>(offset),
-                         static_cast<uint64_t>(size + slack),
-                         codec_of(chunk.compression()),
-                         static_cast<uint64_t>(chunk.num_values()),
-                         rows,
-                         place_within(file_size, chunk.GetOffsetIndexLocation()),
-                         place_within(file_size, chunk.GetColumnIndexLocation()),
-                         place_within(file_size, chunk.bloom_filter_offset().value_or(0),
-                                      chunk.bloom_filter_length().value_or(0))};
-  });
+  const ChunkEntry chunk = directory_.entry(row_group, leaf);
+  if (chunk.is_in_other_file) {
+    throw error(sqlstate::feature_not_supported, "its data lies in another file");
+  }
+  const uint64_t file_size = identity_.size;
+  expect(lies_within(file_size, chunk.data), "the column lies outside the file");
+  const parquet::ColumnDescriptor& column = descriptor(leaf);
+  const int64_t rows = row_groups_[row_group].row_count;
+  expect(chunk.physical_type == column.physical_type(),
+         "the column's type is not that of the schema");
+  expect(
+      chunk.value_count == rows || (chunk.value_count > rows && column.max_repetition_level() > 0),
+      "the column's size is not that of its row group");
+  // Old releases of parquet-mr left the dictionary's header out of the size.
+  const bool is_understated = metadata_->writer_version().VersionLt(
+      parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION());
+  const auto offset = static_cast<uint64_t>(chunk.data.offset);
+  const auto size = static_cast<uint64_t>(chunk.data.size);
+  return {offset,
+          std::min(size + (is_understated ? 100 : 0), file_size - offset),
+          chunk.codec,
+          static_cast<uint64_t>(chunk.value_count),
+          rows,
+          index_within(file_size, chunk.offset_index),
+          index_within(file_size, chunk.column_index),
+          index_within(file_size, chunk.bloom_filter)};
 }
 
 double Footer::bytes_per_row(size_t row_group, const FileColumn& column) const {
   double bytes = 0;
   for (const int leaf : column.leaves) {
-    bytes += inspect_chunk(*metadata_, row_group, leaf, [&](const auto& chunk) {
-      // However well they are encoded, the elements of lists take room once they are read.
-      const int64_t values = column.is_flat() ? 0 : chunk.num_values();
-      return std::max({static_cast<double>(chunk.total_uncompressed_size()),
-                       4 * static_cast<double>(values), 0.0});
-    });
+    const ChunkEntry chunk = directory_.entry(row_group, leaf);
+    // However well they are encoded, the elements of lists take room once they are read.
+    const int64_t values = column.is_flat() ? 0 : chunk.value_count;
+    bytes += std::max(
+        {static_cast<double>(chunk.uncompressed_size), 4 * static_cast<double>(values), 0.0});
   }
   return bytes / static_cast<double>(std::max<int64_t>(row_groups_[row_group].row_count, 1));
 }
@@ -245,24 +204,29 @@ ChunkStatistics Footer::statistics(size_t row_group, const FileColumn& column) c
     return {};
   }
   const Leaf& leaf = *column.leaf;
-  return inspect_chunk(*metadata_, row_group, leaf.index, [&](const auto& chunk) {
-    ChunkStatistics result;
-    result.may_be_all_codes = std::ranges::none_of(chunk.encoding_stats(), holds_plain_values);
-    const auto encoded = chunk.encoded_statistics();
-    if (!column.field.nullable) {
-      result.null_count = 0;
-    } else if (encoded && encoded->has_null_count && encoded->null_count >= 0 &&
-               encoded->null_count <= row_groups_[row_group].row_count) {
-      result.null_count = encoded->null_count;
-    }
-    if (encoded && encoded->has_min && encoded->has_max) {
-      decode_bounds(leaf, encoded->min(), encoded->max(), result);
-    }
+  const ChunkEntry chunk = directory_.entry(row_group, leaf.index);
+  ChunkStatistics result{.may_be_all_codes = chunk.pages != ChunkEntry::Pages::SomePlain};
+  if (!column.field.nullable) {
+    result.null_count = 0;
+  }
+  const parquet::ColumnDescriptor& stored = descriptor(leaf.index);
+  if (stored.sort_order() == parquet::SortOrder::UNKNOWN ||
+      !metadata_->writer_version().HasCorrectStatistics(stored.physical_type(), {},
+                                                        stored.sort_order())) {
     return result;
-  });
+  }
+  if (column.field.nullable && chunk.null_count >= 0 &&
+      chunk.null_count <= row_groups_[row_group].row_count) {
+    result.null_count = chunk.null_count;
+  }
+  const bool is_old = !chunk.bounds.min && signed_order_suits(stored, leaf.format);
+  if (const auto [min, max] = is_old ? chunk.signed_bounds : chunk.bounds; min && max) {
+    decode_bounds(leaf, *min, *max, result);
+  }
+  return result;
 }
 
-void Footer::decode_bounds(const Leaf& leaf, const std::string& min, const std::string& max,
+void Footer::decode_bounds(const Leaf& leaf, std::string_view min, std::string_view max,
                            ChunkStatistics& statistics) const {
   if (!bounds_follow_sql_order(*metadata_, leaf)) {
     return;
@@ -281,19 +245,7 @@ ValueRange Footer::value_range(size_t row_group, const FileColumn& column) const
 }
 
 bool Footer::has_only_codes(size_t row_group, int leaf) const {
-  return inspect_chunk(*metadata_, row_group, leaf, [](const parquet::ColumnChunkMetaData& chunk) {
-    const auto& counted = chunk.encoding_stats();
-    if (std::ranges::any_of(counted, is_data_page)) {
-      return std::ranges::none_of(counted, holds_plain_values);
-    }
-    // The list does not say which page has which encoding, so PLAIN may or may not be the
-    // dictionary's own.
-    return std::ranges::any_of(chunk.encodings(), is_code_encoding) &&
-           std::ranges::all_of(chunk.encodings(), [](parquet::Encoding::type encoding) {
-             return is_code_encoding(encoding) || encoding == parquet::Encoding::RLE ||
-                    encoding == parquet::Encoding::BIT_PACKED;
-           });
-  });
+  return directory_.entry(row_group, leaf).pages == ChunkEntry::Pages::OnlyCodes;
 }
 
 ValueRange range_of_statistics(ChunkStatistics statistics, const FileColumn& column,

@@ -9,7 +9,12 @@
 
 #include "base/file.h"
 #include "plan/table_source.h"
+#include "storage/parquet/chunk_directory.h"
 #include "storage/parquet/file_schema.h"
+
+namespace parquet {
+class ColumnDescriptor;
+}
 
 namespace trawl::pq {
 
@@ -50,18 +55,19 @@ class Footer {
   ChunkStatistics statistics(size_t row_group, const FileColumn& column) const;
   ValueRange value_range(size_t row_group, const FileColumn& column) const;
   // Sets the bounds of `statistics` if these stored ones can be relied on.
-  void decode_bounds(const Leaf& leaf, const std::string& min, const std::string& max,
+  void decode_bounds(const Leaf& leaf, std::string_view min, std::string_view max,
                      ChunkStatistics& statistics) const;
   // True only if it is certain that every data page holds dictionary codes.
   bool has_only_codes(size_t row_group, int leaf) const;
-
-  const std::shared_ptr<parquet::FileMetaData>& metadata() const { return metadata_; }
+  const parquet::ColumnDescriptor& descriptor(int leaf) const;
 
  private:
   void parse(const InputFile& file, std::optional<TimeUnit> int96_unit);
 
   FileIdentity identity_;
   CachedFile cache_;
+  ChunkDirectory directory_;
+  // All but the row groups.
   std::shared_ptr<parquet::FileMetaData> metadata_;
   FileSchema schema_;
   std::vector<RowGroup> row_groups_;

@@ -95,8 +95,7 @@ std::vector<Zone> read_page_zones(const ReadContext& context, const Footer& foot
   }
   const auto& pages = offsets->pages;
   const auto index = context.cache.find_or_make<ColumnIndex>(chunk.offset, [&] {
-    const parquet::ColumnDescriptor& leaf =
-        *footer.metadata()->schema()->Column(column.leaf->index);
+    const parquet::ColumnDescriptor& leaf = footer.descriptor(column.leaf->index);
     const auto stored =
         read_index(context, chunk.column_index, [&](const void* bytes, uint32_t size, auto with) {
           return parquet::ColumnIndex::Make(leaf, bytes, size, with);
