@@ -265,7 +265,7 @@ void compare_with_libsnappy(const SharedBytes& stream) {
   std::string expected;
   const bool is_valid = snappy::Uncompress(bytes.data(), bytes.size(), &expected);
   const Buffer output(size);
-  require(inflate_snappy(stream.bytes, {output.data(), size}) == is_valid,
+  require(inflate_snappy(stream.bytes, {output.data(), size}, best_snappy_decoder()) == is_valid,
           "libsnappy judges a stream otherwise");
   require(!is_valid || as_text({output.data(), size}) == expected, "libsnappy gives other bytes");
 

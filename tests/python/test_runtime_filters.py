@@ -141,7 +141,7 @@ def test_a_threshold_reaches_the_scan_through_joins(star, rest):
 
 
 def test_a_filter_that_removes_little_is_switched_off(star):
-    assert "(run-time, off)" in scan_of_facts(star, "SELECT id FROM facts ORDER BY id DESC LIMIT 5")
+    assert "(run-time, off)" in scan_of_facts(star, "SELECT id FROM facts ORDER BY id LIMIT 190000")
     assert "(run-time)" in scan_of_facts(star, "SELECT amount FROM facts ORDER BY amount LIMIT 5")
 
 

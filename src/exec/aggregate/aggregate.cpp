@@ -67,10 +67,10 @@ class Aggregation {
     return columns;
   }
 
-  std::shared_ptr<BatchSource> run(Stream input) {
+  std::shared_ptr<BatchSource> run(Stream input, const Extremes* extremes) {
     const std::vector<ColumnId> layout = input.layout;
     const Sinks sinks = lowering_.drain(std::move(input), [&] {
-      return std::make_unique<AggregateSink>(*shape_, keys_, feeds_, layout, context_);
+      return std::make_unique<AggregateSink>(*shape_, keys_, feeds_, extremes, layout, context_);
     });
     for (const std::unique_ptr<AggregateSink>& sink : sinks) {
       if (std::unique_ptr<PartialAggregate> direct = sink->release_direct()) {
@@ -186,13 +186,19 @@ Stream lower_aggregate(const Plan& plan, const Demand& demand, Lowering& lowerin
     return filters_below(aggregate.groups, {&filter, 1}).empty();
   });
 
+  const std::optional<Extremes> extremes =
+      keys.empty() ? Extremes::of(calls, plan.input()) : std::nullopt;
+
   Aggregation aggregation(std::move(keys), std::move(calls), lowering);
   Stream input = lowering.lower(
-      plan.input(), {aggregation.input_columns(), filters_below(aggregate.groups, filters)});
+      plan.input(),
+      {aggregation.input_columns(),
+       extremes ? std::vector{extremes->filter()} : filters_below(aggregate.groups, filters)});
   if (input.pipelines.empty() && !aggregate.groups.empty()) {
     return {std::move(layout)};
   }
-  Stream stream = Stream::from(aggregation.run(std::move(input)), std::move(layout));
+  Stream stream = Stream::from(aggregation.run(std::move(input), extremes ? &*extremes : nullptr),
+                               std::move(layout));
   if (has_calls) {
     enforce_filters(stream, filters);
   }

@@ -5,9 +5,9 @@
 namespace trawl {
 
 AggregateSink::AggregateSink(const AggregateShape& shape, std::span<const Expr> keys,
-                             std::span<const Feed> feeds, Layout layout,
+                             std::span<const Feed> feeds, const Extremes* extremes, Layout layout,
                              const QueryContext& context)
-    : keys_(keys, layout, context) {
+    : keys_(keys, layout, context), extremes_(extremes) {
   if (std::ranges::any_of(feeds, &Feed::is_direct) ||
       std::ranges::all_of(feeds, [](const Feed& feed) { return feed.filter.has_value(); })) {
     direct_ = std::make_unique<PartialAggregate>(shape, context);
@@ -42,6 +42,9 @@ void AggregateSink::consume(Batch batch, MorselPosition position) {
     } else {
       keep(state, keys, state.values.evaluate(batch), position);
     }
+  }
+  if (extremes_ != nullptr) {
+    extremes_->tighten(direct_->groups());
   }
 }
 

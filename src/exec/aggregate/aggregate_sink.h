@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "exec/aggregate/extremes.h"
 #include "exec/aggregate/feed.h"
 #include "exec/aggregate/partial_aggregate.h"
 #include "expr/evaluator.h"
@@ -15,9 +16,10 @@ namespace trawl {
 // keep their rows: the keys, then the feed's values.
 class AggregateSink final : public Sink {
  public:
-  // All of these outlive the sink.
+  // All of these outlive the sink. `extremes` may be null.
   AggregateSink(const AggregateShape& shape, std::span<const Expr> keys,
-                std::span<const Feed> feeds, Layout layout, const QueryContext& context);
+                std::span<const Feed> feeds, const Extremes* extremes, Layout layout,
+                const QueryContext& context);
 
   void consume(Batch batch, MorselPosition position) override;
 
@@ -47,6 +49,7 @@ class AggregateSink final : public Sink {
   static void keep(FeedState& state, Batch keys, const Batch& values, MorselPosition position);
 
   Evaluator keys_;
+  const Extremes* extremes_;
   std::unique_ptr<PartialAggregate> direct_;
   std::vector<FeedState> feeds_;
 };

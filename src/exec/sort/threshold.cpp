@@ -60,7 +60,7 @@ size_t Threshold::select(const Vector& values, Row* selected) const {
     return size;
   }
   const Array<uint8_t> marks =
-      mark_before(values, Vector::constant(*bound, size), direction_, nulls_, Ties::Included);
+      mark_before(values, Vector::constant(*bound, size), direction_, nulls_, ties_);
   return select_set(marks.data(), size, selected);
 }
 
@@ -79,8 +79,18 @@ bool Threshold::may_pass(const ValueRange& range) const {
   if (bound->is_null()) {
     return !nulls_first;
   }
-  const Value& best = direction_ == SortDirection::Ascending ? range.min : range.max;
-  return best.is_null() || !is_before(*bound, best);
+  const Value& best = best_of(range);
+  return best.is_null() ||
+         (ties_ == Ties::Included ? !is_before(*bound, best) : is_before(best, *bound));
+}
+
+const Value& Threshold::best_of(const ValueRange& range) const {
+  return direction_ == SortDirection::Ascending ? range.min : range.max;
+}
+
+// Ranges without bounds come last, when the most rows can be dropped from them.
+bool Threshold::promises_more(const ValueRange& a, const ValueRange& b) const {
+  return !best_of(a).is_null() && (best_of(b).is_null() || is_before(best_of(a), best_of(b)));
 }
 
 }  // namespace trawl

@@ -6,6 +6,7 @@
 
 #include "column/selection.h"
 #include "exec/batch_builder.h"
+#include "exec/sort/best_first.h"
 #include "exec/sort/radix_sort.h"
 #include "exec/sort/sorted_rows.h"
 #include "exec/sort/threshold.h"
@@ -15,12 +16,13 @@ namespace {
 
 constexpr size_t most_rows_set_aside = 1024;
 
-// Adds a last column to its rows: their morsel's position, which breaks ties between threads.
+// Adds a last column to its rows: their morsel's position, which breaks ties between threads, and
+// within one as soon as its morsels come out of order.
 class Candidates final : public Sink {
  public:
   Candidates(std::span<const SortColumn> keys, size_t count, Threshold& threshold,
              const QueryContext& context)
-      : keys_(keys),
+      : keys_(keys.begin(), keys.end()),
         count_(count),
         threshold_(threshold),
         context_(context),
@@ -43,7 +45,9 @@ class Candidates final : public Sink {
     return rows_.finish();
   }
 
-  // For the only thread, whose rows need no positions.
+  bool sorts_by_position() const { return sorts_by_position_; }
+
+  // For the only thread. A batch that was set aside needs no positions.
   Batch finish_alone() {
     if (!first_) {
       return finish();
@@ -65,16 +69,23 @@ class Candidates final : public Sink {
   }
 
   void add(Batch batch, MorselPosition position) {
+    if (position < std::exchange(latest_position_, position) && !sorts_by_position_) {
+      sorts_by_position_ = true;
+      keys_.push_back({batch.columns.size()});
+    }
     selected_.resize(batch.size);
     keep(batch, threshold_.select(batch.columns[keys_.front().position], selected_.data()));
-    if (batch.size > 0 && last_) {
-      keep(batch, select_before_last(batch));
-    }
     if (batch.size == 0) {
       return;
     }
     batch.columns.push_back(
         Vector::constant(Value::bigint(static_cast<int64_t>(position)), batch.size));
+    if (last_) {
+      keep(batch, select_before_last(batch));
+    }
+    if (batch.size == 0) {
+      return;
+    }
     if (batch.size / 2 > count_) {
       for (const SortColumn& key : keys_) {
         batch.columns[key.position] = batch.columns[key.position].flatten();
@@ -125,7 +136,9 @@ class Candidates final : public Sink {
     threshold_.tighten(last_->columns[keys_.front().position].value(0));
   }
 
-  std::span<const SortColumn> keys_;
+  std::vector<SortColumn> keys_;
+  bool sorts_by_position_ = false;
+  MorselPosition latest_position_{};
   size_t count_;
   Threshold& threshold_;
   QueryContext context_;
@@ -156,7 +169,9 @@ Stream lower_top_k(const Plan& plan, const Demand& demand, Lowering& lowering) {
   // The filters from above stay there: a row that one dropped would let in another.
   std::vector<ColumnFilter> filters;
   if (const auto* column = order.front().value.as<expr::ColumnRef>()) {
-    filters.push_back({column->id, threshold});
+    filters.push_back({column->id, is_plain_scan(plan.input())
+                                       ? make_best_first_filter({threshold}, Drops::Rows)
+                                       : threshold});
   }
   const auto sinks = lowering.drain(
       lowering.lower_values(plan.input(), values.values(), std::move(filters)),
@@ -171,7 +186,7 @@ Stream lower_top_k(const Plan& plan, const Demand& demand, Lowering& lowering) {
   if (batches.empty()) {
     return {ids_of(columns)};
   }
-  if (batches.size() > 1) {
+  if (sinks.size() > 1 || sinks.front()->sorts_by_position()) {
     keys.push_back({values.values().size()});
   }
   SortedRows sorted(std::move(batches), keys, context, count);

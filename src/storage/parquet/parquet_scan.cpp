@@ -9,6 +9,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "plan/ordering_filter.h"
 #include "storage/file_system.h"
 #include "storage/multifile/file_filter.h"
 #include "storage/parquet/row_group_pruner.h"
@@ -50,6 +51,7 @@ class ParquetScan final : public BatchSource {
       report_.files_skipped += morsels_.size() == earlier_morsels ? 1 : 0;
     }
     split_large_morsels();
+    order_morsels();
     report_.files = set.files.size();
     report_.morsels = morsels_.size();
   }
@@ -117,6 +119,20 @@ class ParquetScan final : public BatchSource {
     }
   }
 
+  void order_morsels() {
+    for (const auto& [column, filter] : request_.runtime_filters) {
+      const auto* ordering = dynamic_cast<const OrderingFilter*>(filter.get());
+      if (ordering != nullptr && morsels_.size() > 1) {
+        std::vector<ValueRange> ranges;
+        ranges.reserve(morsels_.size());
+        for (const Morsel& morsel : morsels_) {
+          ranges.push_back(range_of(morsel, column));
+        }
+        order_ = ordering->best_first(ranges);
+      }
+    }
+  }
+
   bool may_pass_runtime_filters(const Morsel& morsel) const {
     return std::ranges::all_of(request_.runtime_filters,
                                [&](const ScanRequest::ColumnFilter& test) {
@@ -142,6 +158,8 @@ class ParquetScan final : public BatchSource {
   RowFilter mode_;
   const QueryContext& context_;
   std::vector<Morsel> morsels_;
+  // Their numbers in the order in which they are claimed. Empty if that is their own.
+  std::vector<size_t> order_;
 
   std::atomic<size_t> claimed_ = 0;
   std::atomic<size_t> finished_ = 0;
@@ -166,10 +184,11 @@ class ParquetScan::Cursor final : public BatchCursor {
 
   std::optional<size_t> next_morsel() override {
     supplier_.reset();
-    const size_t number = source_.claimed_++;
-    if (number >= source_.morsels_.size()) {
+    const size_t turn = source_.claimed_++;
+    if (turn >= source_.morsels_.size()) {
       return std::nullopt;
     }
+    const size_t number = source_.order_.empty() ? turn : source_.order_[turn];
     start(source_.morsels_[number]);
     return number;
   }

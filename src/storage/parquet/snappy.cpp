@@ -44,6 +44,15 @@ bool inflate_snappy(ByteSpan input, std::span<std::byte> output,
   return inflate_with_library(input, output);
 }
 
+bool inflate_snappy(ByteSpan input, std::span<std::byte> output) {
+  // Such input is mostly long literals, each of which ends a chunk of the AVX2 decoder.
+  const bool is_hardly_compressed = input.size() > output.size() - (output.size() / 16);
+  const SnappyDecoder best = best_snappy_decoder();
+  return inflate_snappy(
+      input, output,
+      best == SnappyDecoder::Avx2 && is_hardly_compressed ? SnappyDecoder::Library : best);
+}
+
 bool inflate_snappy_start(ByteSpan input, std::span<std::byte> output) {
   constexpr size_t longest_head = 5;
   ByteReader reader(input);
