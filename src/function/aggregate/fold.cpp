@@ -1,14 +1,12 @@
-// Aggregates whose state is one value of the argument's type, so that merging is updating:
-// min, max, any_value, and the boolean and bitwise ones.
+// Aggregates whose state has the types of their arguments, so that merging is updating: min, max,
+// arg_min, arg_max, any_value, and the boolean and bitwise ones.
 
-#include "column/compare.h"
 #include "function/aggregate/aggregate_library.h"
+#include "function/aggregate/chosen_rows.h"
 #include "function/decimal.h"
 
 namespace trawl {
 namespace {
-
-enum class Choice : uint8_t { Least, Greatest, First };
 
 template <Choice choice>
 struct Choose {
@@ -75,127 +73,32 @@ class Fold final : public Accumulator {
   Array<uint8_t> seen_;
 };
 
-// For strings and nested values. A batch's winners are copied once, at its end, and the values
-// that they displace are dropped when those outnumber the rest.
-class ChosenRows final : public GroupwiseAccumulator {
- public:
-  ChosenRows(const Type& type, Choice choice, const AccountPtr& account)
-      : choice_(choice), account_(account), kept_(type, account), positions_(account) {}
-
-  void resize(size_t groups) override {
-    positions_.resize(groups, none);
-    if (groups == 0) {
-      kept_ = VectorBuilder(kept_.type(), account_);
-    }
-  }
-
-  void update(Groups groups, Vectors arguments) override {
-    const Vector& input = arguments[0];
-    const Vector kept = kept_.view();
-    // Until the batch ends, positions from here on stand for its rows.
-    const auto batch_start = static_cast<Row>(kept.size());
-    Array<GroupId> changed;
-    for_each_valid(input, groups.size(), [&](size_t row) {
-      Row& position = positions_[groups[row]];
-      const bool in_batch = position != none && position >= batch_start;
-      if (position == none || (in_batch ? beats(input, row, input, position - batch_start)
-                                        : beats(input, row, kept, position))) {
-        if (!in_batch) {
-          changed.push_back(groups[row]);
-        }
-        position = batch_start + static_cast<Row>(row);
-      }
-    });
-    Array<Row> winners;
-    for (const GroupId group : changed) {
-      winners.push_back(positions_[group] - batch_start);
-      positions_[group] = batch_start + static_cast<Row>(winners.size()) - 1;
-    }
-    kept_.append(input, winners);
-    if (kept_.size() > (2 * positions_.size()) + 64) {
-      drop_displaced();
-    }
-  }
-
-  std::vector<Vector> export_states(GroupId first, size_t count) const override {
-    return {results(first, count)};
-  }
-
-  void merge(Groups groups, Vectors states) override { update(groups, states); }
-
-  Vector results(GroupId first, size_t count) const override {
-    const Vector kept = kept_.view();
-    VectorBuilder result(kept_.type());
-    Rows rest(positions_.data() + first, count);
-    while (!rest.empty()) {
-      const auto run = static_cast<size_t>(std::ranges::find(rest, none) - rest.begin());
-      if (run == 0) {
-        result.append_nulls();
-      } else {
-        result.append(kept, rest.first(run));
-      }
-      rest = rest.subspan(std::max<size_t>(run, 1));
-    }
-    return result.finish();
-  }
-
- private:
-  static constexpr Row none = UINT32_MAX;
-
-  bool beats(const Vector& input, size_t row, const Vector& holder, size_t position) const {
-    if (choice_ == Choice::First) {
-      return false;
-    }
-    if (input.type().physical() == PhysicalType::String) {
-      const StringView& next = input.values<StringView>()[row];
-      const StringView& held = holder.values<StringView>()[position];
-      return choice_ == Choice::Least ? next < held : held < next;
-    }
-    const int order = compare_rows(input, row, holder, position);
-    return choice_ == Choice::Least ? order < 0 : order > 0;
-  }
-
-  void drop_displaced() {
-    Array<Row> live;
-    for (Row& position : positions_) {
-      if (position != none) {
-        live.push_back(std::exchange(position, static_cast<Row>(live.size())));
-      }
-    }
-    const Vector all = kept_.finish();
-    kept_.append(all, live);
-  }
-
-  Choice choice_;
-  AccountPtr account_;
-  VectorBuilder kept_;
-  Array<Row> positions_;
-};
-
+// Arguments of any types. The result has that of the first.
+template <size_t count>
 std::optional<Signature> resolve_any(Arguments arguments) {
-  if (arguments.size() != 1) {
+  if (arguments.size() != count) {
     return std::nullopt;
   }
-  const Type type = is_untyped(arguments[0].type) ? TypeId::Text : arguments[0].type;
-  return Signature{{type}, type};
+  std::vector<Type> types;
+  for (const Argument& argument : arguments) {
+    types.push_back(is_untyped(argument.type) ? TypeId::Text : argument.type);
+  }
+  return Signature{types, types.front()};
 }
 
 std::optional<Signature> resolve_integer(Arguments arguments) {
-  return arguments.size() == 1 && arguments[0].type.is_integer() ? resolve_any(arguments)
+  return arguments.size() == 1 && arguments[0].type.is_integer() ? resolve_any<1>(arguments)
                                                                  : std::nullopt;
 }
 
 template <Choice choice>
 AccumulatorPtr make_choice(const ResolvedCall& call, const QueryContext& context) {
-  const auto chosen_rows = [&] {
-    return std::make_unique<ChosenRows>(call.result, choice, context.memory);
-  };
-  if (call.result.is_nested()) {
-    return chosen_rows();
+  if (call.arguments.size() > 1 || call.result.is_nested()) {
+    return make_chosen_rows(choice, call.arguments, context.memory);
   }
   return visit_scalar_type(call.result.physical(), [&]<class T>() -> AccumulatorPtr {
     if constexpr (std::is_same_v<T, StringView>) {
-      return chosen_rows();
+      return make_chosen_rows(choice, call.arguments, context.memory);
     } else {
       return std::make_unique<Fold<T, Choose<choice>>>(call.result, context.memory);
     }
@@ -213,11 +116,20 @@ AccumulatorPtr make_bitwise(const ResolvedCall& call, const QueryContext& contex
 
 void add_folds(AggregateLibrary& library) {
   const Resolver boolean = fixed_signature({TypeId::Boolean}, TypeId::Boolean);
-  library.add({"min", "min(x)", "The least value, of any type."}, resolve_any,
+  library.add({"min", "min(x)", "The least value, of any type."}, resolve_any<1>,
               make_choice<Choice::Least>);
-  library.add({"max", "max(x)", "The greatest value, of any type."}, resolve_any,
+  library.add({"max", "max(x)", "The greatest value, of any type."}, resolve_any<1>,
               make_choice<Choice::Greatest>);
-  library.add({"any_value", "any_value(x)", "One of the values that are not NULL."}, resolve_any,
+  library.add(
+      {"arg_min min_by", "arg_min(value, key)",
+       "The value in the row with the least key, or the least value of several such rows. Rows "
+       "whose key is NULL are ignored, and the value may be NULL."},
+      resolve_any<2>, make_choice<Choice::Least>);
+  library.add(
+      {"arg_max max_by", "arg_max(value, key)",
+       "Likewise for the greatest key. Of several such rows, it too gives the least value."},
+      resolve_any<2>, make_choice<Choice::Greatest>);
+  library.add({"any_value", "any_value(x)", "One of the values that are not NULL."}, resolve_any<1>,
               make_choice<Choice::First>);
   library.add({"bool_and every", "bool_and(boolean)", "Whether all values are true."}, boolean,
               make_choice<Choice::Least>);
