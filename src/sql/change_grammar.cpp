@@ -24,6 +24,32 @@ size_t after_common_tables(const TokenStream& tokens) {
   return ahead;
 }
 
+// A change has no place to say that its WITH clause is recursive, so each query gets one of its
+// own: `r AS (..)` becomes `r AS (WITH RECURSIVE r AS (..) TABLE r)`.
+CommonTable with_own_recursion(CommonTable table) {
+  const Name name = table.name;
+  CommonTable outer{.name = name, .materialized = std::exchange(table.materialized, false)};
+  outer.query =
+      make_select({}, make_from_item(NamedTable{{{name.text}, name.offset}}, name.offset));
+  outer.query->with.push_back(std::move(table));
+  outer.query->recursive = true;
+  return outer;
+}
+
+std::vector<CommonTable> read_with_clause(TokenStream& tokens) {
+  if (!tokens.accept("with")) {
+    return {};
+  }
+  const bool is_recursive = tokens.accept("recursive");
+  std::vector<CommonTable> tables = read_common_tables(tokens);
+  if (is_recursive) {
+    for (CommonTable& table : tables) {
+      table = with_own_recursion(std::move(table));
+    }
+  }
+  return tables;
+}
+
 Insert read_insert(TokenStream& tokens, std::vector<CommonTable> with) {
   tokens.expect("into");
   Insert insert{read_table_name(tokens)};
@@ -213,8 +239,7 @@ Statement::Node read_change(TokenStream& tokens) {
     tokens.accept("table");
     return DeleteFrom{.target = {read_table_name(tokens)}, .is_truncate = true};
   }
-  Statement::Node change = read_after_with(
-      tokens, tokens.accept("with") ? read_common_tables(tokens) : std::vector<CommonTable>());
+  Statement::Node change = read_after_with(tokens, read_with_clause(tokens));
   if (tokens.at("returning")) {
     tokens.fail_unsupported("RETURNING");
   }
