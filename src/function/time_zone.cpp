@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/names.h"
 
 namespace trawl {
 
@@ -43,12 +44,6 @@ std::optional<int32_t> find_fixed_offset(std::string_view name) {
   return offset && scanner.at_end() ? std::optional(direction * *offset) : std::nullopt;
 }
 
-std::string to_lower(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), ascii_lower);
-  return lower;
-}
-
 // ICU's identifiers, by their lower-case spelling.
 std::map<std::string, std::string> list_zones() {
   std::map<std::string, std::string> zones;
@@ -58,7 +53,7 @@ std::map<std::string, std::string> list_zones() {
   while (const char* id = ids->next(nullptr, status)) {
     // Java's three-letter names are ambiguous: IST is in India, Israel or Ireland.
     if (std::string_view(id).size() != 3) {
-      zones.emplace(to_lower(id), id);
+      zones.emplace(fold_name(id), id);
     }
   }
   return zones;
@@ -71,7 +66,7 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
     return TimeZone(*offset);
   }
   static const std::map<std::string, std::string> ids = list_zones();
-  const auto id = ids.find(to_lower(name));
+  const auto id = ids.find(fold_name(name));
   if (id == ids.end()) {
     return std::nullopt;
   }

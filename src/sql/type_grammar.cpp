@@ -71,23 +71,53 @@ std::string_view interval_unit(const TokenStream& tokens, size_t ahead = 0) {
   return "";
 }
 
-// In `DAY TO SECOND` the last unit counts. TPC-H writes `DAY (3)`.
-std::string read_interval_units(TokenStream& tokens) {
-  std::string_view unit = interval_unit(tokens);
-  if (unit.empty()) {
-    return "";
+// `DAY TO SECOND`. A single unit is both, and both are empty if there is none.
+struct IntervalUnits {
+  std::string first;
+  std::string last;
+};
+
+// TPC-H writes `DAY (3)`.
+IntervalUnits read_interval_units(TokenStream& tokens) {
+  const std::string first(interval_unit(tokens));
+  IntervalUnits units{first, first};
+  if (first.empty()) {
+    return units;
   }
   tokens.take();
   if (tokens.at("to") && !interval_unit(tokens, 1).empty()) {
     tokens.take();
-    unit = interval_unit(tokens);
+    units.last = interval_unit(tokens);
     tokens.take();
   }
   if (tokens.accept("(")) {
     tokens.take_integer();
     tokens.expect(")");
   }
-  return std::string(unit);
+  return units;
+}
+
+bool has_only(std::string_view text, std::string_view characters) {
+  return text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+// Spells out what the units say of the text, so that a cast can read it by itself.
+std::string with_units(std::string text, const IntervalUnits& units) {
+  if (has_only(text, "+-0123456789. ") && text.find('-', 1) == std::string::npos) {
+    // In '1 2' DAY TO HOUR, the last number is hours.
+    const size_t gap = text.find(' ', text.find_first_of("0123456789"));
+    if (units.last == "hour" && text.find_first_not_of(' ', gap) != std::string::npos) {
+      text.insert(gap, " day");
+    }
+    return text + " " + units.last;
+  }
+  // '1:30' would be hours and minutes.
+  const size_t colon = text.find(':');
+  if (units.first == "minute" && units.last == "second" && colon != std::string::npos &&
+      colon == text.rfind(':')) {
+    text.insert(text.find_last_not_of("0123456789:", colon) + 1, "0:");
+  }
+  return text;
 }
 
 ExprPtr make_interval(std::string text, size_t offset) {
@@ -96,18 +126,20 @@ ExprPtr make_interval(std::string text, size_t offset) {
       offset);
 }
 
-// INTERVAL '3 days' or INTERVAL '3' DAY. As in PostgreSQL, the unit also drops what is finer.
+// INTERVAL '3 days' or INTERVAL '3' DAY. As in PostgreSQL, the last unit also drops what is finer.
 ExprPtr read_interval_literal(TokenStream& tokens) {
   const size_t offset = tokens.take().offset;
-  std::string text = tokens.take().value;
-  const std::string unit = read_interval_units(tokens);
-  const bool whole = text.find_first_not_of("+-0123456789 ") == std::string::npos;
-  const bool number = text.find_first_not_of("+-0123456789. ") == std::string::npos;
-  if (!unit.empty() && number && text.find('-', 1) == std::string::npos) {
-    text += " " + unit;
+  const std::string& text = tokens.take().value;
+  const IntervalUnits units = read_interval_units(tokens);
+  const std::string& unit = units.last;
+  if (unit.empty()) {
+    return make_interval(text, offset);
   }
-  ExprPtr interval = make_interval(std::move(text), offset);
-  if (unit.empty() || whole || unit.ends_with("second") || unit == "week") {
+  ExprPtr interval = make_interval(with_units(text, units), offset);
+  // '1-2' is a year and two months.
+  const bool has_finer_months = unit == "year" && text.find('-', 1) != std::string::npos;
+  const bool is_whole = has_only(text, "+-0123456789 ") && !has_finer_months;
+  if (is_whole || unit.ends_with("second") || unit == "week") {
     return interval;
   }
   return make_call("date_trunc", expr_list(make_string(unit, offset), std::move(interval)), offset);
@@ -127,7 +159,7 @@ ExprPtr try_read_interval_multiple(TokenStream& tokens) {
   }
   const size_t offset = tokens.take().offset;
   ExprPtr count = read_expr(tokens, Precedence::Sign);
-  ExprPtr unit = make_interval("1 " + read_interval_units(tokens), offset);
+  ExprPtr unit = make_interval("1 " + read_interval_units(tokens).last, offset);
   return make_expr(Operator{"*", expr_list(std::move(unit), std::move(count))}, offset);
 }
 

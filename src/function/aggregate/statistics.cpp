@@ -115,7 +115,10 @@ std::optional<double> correlation(const Moments& moments) {
   if (moments.xx == 0 || moments.yy == 0) {
     return std::nullopt;
   }
-  return moments.xy / std::sqrt(moments.xx * moments.yy);
+  // One root rounds less than two, but the product under it may overflow or vanish.
+  const double product = moments.xx * moments.yy;
+  return moments.xy / (std::isnormal(product) ? std::sqrt(product)
+                                              : std::sqrt(moments.xx) * std::sqrt(moments.yy));
 }
 
 std::optional<double> slope(const Moments& moments) {

@@ -12,17 +12,14 @@ constexpr int64_t default_origin_day = first_of_2000 + 2;
 
 int64_t month_number(int64_t days) {
   const CivilDate date = civil_from_days(days);
-  return (12 * int64_t{date.year}) + date.month - 1;
+  return (12 * date.year) + date.month - 1;
 }
 
 LocalTime bucket_of_months(int64_t months, LocalTime time, LocalTime origin) {
   const int64_t first = month_number(origin.days);
   const int64_t start = first + (floor_divide(month_number(time.days) - first, months) * months);
-  CivilDate date{};
-  date.year = static_cast<decltype(date.year)>(floor_divide(start, int64_t{12}));
-  date.month = static_cast<decltype(date.month)>(start - (12 * int64_t{date.year}) + 1);
-  date.day = 1;
-  return {days_from_civil(date)};
+  const auto year = floor_divide<int64_t>(start, 12);
+  return {days_from_civil({year, static_cast<int>(start - (12 * year)) + 1, 1})};
 }
 
 LocalTime bucket_of_span(Int128 span, LocalTime time, LocalTime origin) {

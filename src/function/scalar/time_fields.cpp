@@ -175,6 +175,9 @@ Type field_type(TimeField field, const Type& source) {
   if (field == TimeField::Epoch) {
     return source.id() == TypeId::Date ? capped_decimal(15, 0) : capped_decimal(17, digits);
   }
+  if (field == TimeField::Day && source.id() == TypeId::Interval) {
+    return capped_decimal(whole_digits(TypeId::Int32), 0);
+  }
   return capped_decimal(field <= TimeField::Second ? 11 : 9,
                         std::max(0, fraction_digits(field, digits)));
 }
