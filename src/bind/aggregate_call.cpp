@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "bind/coercion.h"
 #include "bind/expr_binder.h"
 
 namespace trawl::binding {

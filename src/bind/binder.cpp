@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "base/names.h"
-#include "bind/coercion.h"
 #include "bind/expr_binder.h"
 #include "bind/query.h"
 #include "expr/evaluator.h"

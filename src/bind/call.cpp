@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/names.h"
+#include "bind/call_form.h"
 #include "bind/coercion.h"
 #include "bind/expr_binder.h"
 #include "bind/grouping.h"
@@ -28,16 +29,6 @@ constexpr SqlState ambiguous_function{"42725"};
   }
   throw error(sqlstate::undefined_function, "function {} does not exist", name)
       .with_hint(suggest_name(name, candidates));
-}
-
-void reject_named_arguments(const syntax::Call& call) {
-  for (const syntax::Argument& argument : call.arguments) {
-    if (!argument.name.empty()) {
-      throw error(sqlstate::undefined_function, "function {} has no argument named \"{}\"",
-                  call.name, argument.name)
-          .at(argument.value->offset);
-    }
-  }
 }
 
 // In a select list, unnest(list) and generate_series(..) give a row for each element.
@@ -109,9 +100,7 @@ Expr apply_operator(ExprBinder& binder, std::string_view symbol, std::vector<Exp
   if (symbol.starts_with("!~~")) {
     return make_not(apply_operator(binder, symbol.substr(1), std::move(operands)));
   }
-  if (symbol == "~~" || symbol == "~~*") {
-    return binder.call(symbol == "~~" ? "like" : "ilike", std::move(operands));
-  }
+
   const bool is_arithmetic =
       symbol.size() == 1 && std::string_view("+-*/%").find(symbol) != std::string_view::npos;
   if (is_arithmetic && std::ranges::all_of(operands, [](const Expr& operand) {
@@ -149,18 +138,14 @@ Expr bind_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
     return bind_aggregate_call(binder, *aggregate, call);
   }
   const bool is_scalar = find_scalar_function(call.name) != nullptr;
-  if (call.star || call.distinct || call.filter || !call.order_by.empty()) {
-    if (!is_scalar) {
-      fail_unknown_function(call.name);
-    }
-    throw error(sqlstate::wrong_object_type,
-                "{} is not an aggregate function, so it takes no *, DISTINCT, ORDER BY or FILTER",
-                call.name);
+  if (!is_scalar && !is_plain_call(call)) {
+    fail_unknown_function(call.name);
   }
+  require_plain_call(call);
   if (std::optional<Expr> conditional = bind_conditional_call(binder, call)) {
     return *conditional;
   }
-  if (call.name == "unnest" || (call.name == "generate_series" && is_scalar)) {
+  if (call.name == "unnest" || call.name == "generate_series") {
     return bind_set_returning(binder, call);
   }
   if (!is_scalar) {

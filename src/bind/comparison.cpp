@@ -4,16 +4,13 @@
 
 #include "base/error.h"
 #include "bind/coercion.h"
+#include "function/decimal.h"
 
 namespace trawl::binding {
 namespace {
 
 // Ordering nests a level for each field.
 constexpr size_t max_ordered_fields = 100;
-
-bool is_exact_number(const Type& type) {
-  return type.is_numeric() && !type.is_float();
-}
 
 // `constant` as a value of `narrow`, if comparing in that type is the same as in its own.
 std::optional<Value> narrow_exactly(const Value& constant, const Type& narrow,
@@ -24,7 +21,7 @@ std::optional<Value> narrow_exactly(const Value& constant, const Type& narrow,
   }
   const bool is_timestamp = wide.id() == TypeId::Timestamp || wide.id() == TypeId::TimestampTz;
   const bool keeps_order = cast_is_lossless(narrow, wide) ||
-                           (is_exact_number(narrow) && is_exact_number(wide)) ||
+                           (is_exact_numeric(narrow) && is_exact_numeric(wide)) ||
                            (is_timestamp && narrow.id() == wide.id()) ||
                            (narrow.id() == TypeId::Date && wide.id() == TypeId::Timestamp);
   if (!keeps_order || narrow.is_nested() || !can_cast(wide, narrow, CastContext::Explicit)) {
@@ -57,7 +54,7 @@ Expr compare_beyond_precision(CompareOp op, const Expr& whole, const Expr& fine,
 }
 
 bool holds_exactly(const Type& common, const Type& part) {
-  return !is_exact_number(common) || !is_exact_number(part) || cast_is_lossless(part, common);
+  return !is_exact_numeric(common) || !is_exact_numeric(part) || cast_is_lossless(part, common);
 }
 
 Type comparison_type(CompareOp op, const Type& left, const Type& right) {
@@ -76,7 +73,7 @@ bool give_way(Expr& constant, const Expr& other, const Type& common, const Query
     return false;
   }
   constant = fold(std::move(constant), context);
-  const bool exact = is_exact_number(constant.type()) && is_exact_number(other.type());
+  const bool exact = is_exact_numeric(constant.type()) && is_exact_numeric(other.type());
   const Expr wide = exact ? constant : convert(constant, common, context);
   if (wide.literal() == nullptr) {
     return false;

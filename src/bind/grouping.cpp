@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bind/call_form.h"
 #include "bind/coercion.h"
 #include "bind/select_list.h"
 
@@ -22,9 +23,26 @@ Expr key_of_output(const Block& block, const Output& output) {
 
 using Sets = std::vector<GroupingSet>;
 
+// ROLLUP, CUBE or GROUPING SETS. Null for any other item of GROUP BY.
+const syntax::Call* as_sets(const syntax::Expr& item) {
+  const auto* call = item.as<syntax::Call>();
+  const bool makes_sets = call != nullptr && (call->name == "grouping sets" ||
+                                              call->name == "rollup" || call->name == "cube");
+  return makes_sets ? call : nullptr;
+}
+
+// The column that stands for `value` if it is one of `constants`, and else `value`.
+Expr as_key(const Expr& value, std::span<const Assignment> constants) {
+  const auto constant = std::ranges::find(constants, settle(value), &Assignment::value);
+  return constant != constants.end() ? constant->column.reference() : value;
+}
+
 class KeyBinder {
  public:
-  explicit KeyBinder(ExprBinder& binder) : binder_(binder) {}
+  KeyBinder(ExprBinder& binder, std::span<const syntax::ExprPtr> items)
+      : binder_(binder), has_sets_(std::ranges::any_of(items, [](const syntax::ExprPtr& item) {
+          return as_sets(*item) != nullptr;
+        })) {}
 
   // Each of `sets` with each of `others`.
   static Sets cross(const Sets& sets, const Sets& others) {
@@ -40,11 +58,12 @@ class KeyBinder {
   }
 
   Sets bind(const syntax::Expr& item) {
-    const auto* call = item.as<syntax::Call>();
-    const std::string_view name = call != nullptr ? std::string_view(call->name) : "";
-    if (name != "grouping sets" && name != "rollup" && name != "cube") {
+    const syntax::Call* call = as_sets(item);
+    if (call == nullptr) {
       return {bind_set(item)};
     }
+    at_offset(item.offset, [&] { require_plain_call(*call); });
+    const std::string& name = call->name;
     Sets sets(name == "grouping sets" ? 0 : 1);
     for (const syntax::Argument& argument : call->arguments) {
       if (name == "cube") {
@@ -68,6 +87,7 @@ class KeyBinder {
   }
 
   std::vector<Expr> keys;
+  std::vector<Assignment> constants;
 
  private:
   static void require_few(size_t sets) {
@@ -93,11 +113,33 @@ class KeyBinder {
           return find_column(binder_.scope().names.columns, name->parts[0]) != nullptr;
         });
     const Output* output = is_input ? nullptr : find_output_key(binder_, key);
-    return {place_of(key_of_output(
-        binder_.block(), output != nullptr ? *output : Output{"", binder_.bind(key), key.offset}))};
+    const Expr value = key_of_output(
+        binder_.block(), output != nullptr ? *output : Output{"", binder_.bind(key), key.offset});
+    const bool is_constant = !value.has_columns() && !value.is_volatile();
+    return {place_of(has_sets_ && is_constant ? name_constant(value, output) : value)};
+  }
+
+  // A key is NULL in the rows of the sets that lack it, but an equal constant elsewhere in the
+  // query is not. So a constant key gets a column, which replaces the one output that it means:
+  // `named`, or else the first that equals it.
+  Expr name_constant(const Expr& constant, const Output* named) {
+    Block& block = binder_.block();
+    if (const Expr known = as_key(constant, constants); named == nullptr && known != constant) {
+      return known;
+    }
+    constants.push_back({binder_.state().make_column(constant.type(), "key"), constant});
+    const Expr column = block.steps.add_value(constants.back());
+    const auto meant = std::ranges::find_if(block.outputs, [&](const Output& output) {
+      return named != nullptr ? &output == named : settle(output.value) == constant;
+    });
+    if (meant != block.outputs.end()) {
+      meant->value = column;
+    }
+    return column;
   }
 
   ExprBinder& binder_;
+  bool has_sets_;
 };
 
 [[noreturn]] void fail_ungrouped(const Block& block, ColumnId column) {
@@ -171,7 +213,7 @@ std::string key_name(const Block& block, const Expr& key) {
 GroupKeys bind_group_keys(ExprBinder& binder, const syntax::Select& select) {
   Block& block = binder.block();
   block.clause = Clause::GroupBy;
-  KeyBinder keys(binder);
+  KeyBinder keys(binder, select.group_by);
   Sets sets(1);
   for (const syntax::ExprPtr& item : select.group_by) {
     sets = KeyBinder::cross(sets, keys.bind(*item));
@@ -182,7 +224,7 @@ GroupKeys bind_group_keys(ExprBinder& binder, const syntax::Select& select) {
       sets[0].push_back(keys.place_of(output.value));
     }
   }
-  return {std::move(keys.keys), std::move(sets)};
+  return {std::move(keys.keys), std::move(sets), std::move(keys.constants)};
 }
 
 Expr bind_grouping_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
@@ -191,6 +233,7 @@ Expr bind_grouping_call(ExprBinder& binder, const syntax::Call& call, size_t off
     throw error(sqlstate::grouping_error, "grouping() is not allowed in {}",
                 block.inside_aggregate ? "an aggregate" : to_string(block.clause));
   }
+  require_plain_call(call);
   constexpr size_t most_arguments = 31;
   if (call.arguments.empty() || call.arguments.size() > most_arguments) {
     throw error(sqlstate::undefined_function, "grouping() takes 1 to {} keys", most_arguments);
@@ -214,7 +257,13 @@ Grouping group(StatementState& state, Block& block, const GroupKeys& keys) {
   std::vector<Expr> operands;
   for_each_expression(node, [&](const Expr& operand) { operands.push_back(operand); });
   const Plan input = block.steps.attach(block.input, operands);
-  return {aggregate_by_sets(state, node.with_inputs({input}), keys.sets, block.groupings),
+  std::vector<GroupingCall> calls = block.groupings;
+  for (GroupingCall& call : calls) {
+    for (Expr& argument : call.arguments) {
+      argument = as_key(argument, keys.constants);
+    }
+  }
+  return {aggregate_by_sets(state, node.with_inputs({input}), keys.sets, calls),
           KeyRewriter{block, std::move(groups), input.column_set()}};
 }
 

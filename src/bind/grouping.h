@@ -15,6 +15,8 @@ struct GroupKeys {
   std::vector<Expr> keys;
   // A SELECT has at least one, which may be empty.
   std::vector<GroupingSet> sets;
+  // Under ROLLUP, CUBE and GROUPING SETS, the keys that stand for constants.
+  std::vector<Assignment> constants;
 };
 
 // The block's outputs are bound already.

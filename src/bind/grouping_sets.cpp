@@ -6,12 +6,19 @@ namespace trawl::binding {
 namespace {
 
 bool is_decomposable(const plan::AggregateCall& call) {
+  if (call.duplicates == plan::Duplicates::Remove || !call.order.empty()) {
+    return false;
+  }
   const std::string& name = call.function->name;
-  return call.duplicates == plan::Duplicates::Keep && call.order.empty() &&
-         (name == "count" || name == "min" || name == "max" || name == "bool_and" ||
-          name == "bool_or" ||
-          ((name == "sum" || name == "avg") && call.arguments[0].type().is_numeric() &&
-           call.arguments[0].type().physical() != PhysicalType::Float));
+  if (name == "sum" || name == "avg") {
+    // An average is made of sums of 38 digits, and must not overflow where they could.
+    constexpr int most_averaged_digits = 20;
+    const Type& type = call.arguments[0].type();
+    return type.is_numeric() && type.physical() != PhysicalType::Float &&
+           (name == "sum" || type.precision() <= most_averaged_digits);
+  }
+  return name == "count" || name == "min" || name == "max" || name == "bool_and" ||
+         name == "bool_or";
 }
 
 // What each set aggregates: `rows`, by some of their first columns.

@@ -105,8 +105,7 @@ std::optional<BaseColumn> find_base_column(const StatementState& state, const Pl
 }
 
 bool has_join(const Plan& plan) {
-  return plan.is<plan::Join>() || plan.is<plan::DependentJoin>() ||
-         std::ranges::any_of(plan.inputs(), has_join);
+  return as_any_join(plan) != nullptr || std::ranges::any_of(plan.inputs(), has_join);
 }
 
 Plan find_provider(const Plan& plan, const ColumnSet& columns) {
@@ -138,6 +137,23 @@ ExtendedPlan expose_row_addresses(const Plan& plan) {
     }
   }
   return pass_up(plan, std::move(inputs), std::move(added));
+}
+
+bool has_row_keys(const Plan& plan) {
+  if (const auto* scan = plan.as<plan::Scan>()) {
+    return !address_of(*scan).empty();
+  }
+  if (plan.is<plan::Filter>() || plan.is<plan::Project>() || plan.is<plan::Sort>()) {
+    return has_row_keys(plan.input());
+  }
+  const plan::Join* join = as_any_join(plan);
+  if (join == nullptr) {
+    return false;
+  }
+  const bool has_right =
+      outputs_side(join->kind, JoinSide::Right) && join->kind != JoinKind::Single;
+  return (!outputs_side(join->kind, JoinSide::Left) || has_row_keys(plan.input(0))) &&
+         (!has_right || has_row_keys(plan.input(1)));
 }
 
 }  // namespace trawl::binding

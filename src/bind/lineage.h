@@ -34,5 +34,7 @@ ExtendedPlan expose_padding(const Plan& plan, ColumnId column, IdAllocator& ids)
 
 // Outputs the row address of each table whose rows reach the top one by one.
 ExtendedPlan expose_row_addresses(const Plan& plan);
+// Whether those addresses tell all of its rows apart.
+bool has_row_keys(const Plan& plan);
 
 }  // namespace trawl::binding

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "base/names.h"
+#include "bind/call_form.h"
 #include "bind/coercion.h"
 #include "bind/lineage.h"
 #include "bind/text_search.h"
-#include "plan/join_kind.h"
 #include "plan/vector_measure.h"
 
 namespace trawl::binding {
@@ -61,25 +61,6 @@ uint64_t bind_depth(ExprBinder& binder, const syntax::Expr& written) {
         .at(written.offset);
   }
   return depth.literal()->as<uint64_t>();
-}
-
-// Whether expose_row_addresses() tells its rows apart.
-bool has_row_keys(const Plan& plan) {
-  if (plan.is<plan::Scan>()) {
-    return !expose_row_addresses(plan).added.empty();
-  }
-  if (plan.is<plan::Filter>() || plan.is<plan::Project>() || plan.is<plan::Sort>()) {
-    return has_row_keys(plan.input());
-  }
-  const auto* dependent = plan.as<plan::DependentJoin>();
-  const plan::Join* join = dependent != nullptr ? &dependent->join : plan.as<plan::Join>();
-  if (join == nullptr) {
-    return false;
-  }
-  const bool has_right =
-      outputs_side(join->kind, JoinSide::Right) && join->kind != JoinKind::Single;
-  return (!outputs_side(join->kind, JoinSide::Left) || has_row_keys(plan.input(0))) &&
-         (!has_right || has_row_keys(plan.input(1)));
 }
 
 // `rows`, with the value that an arm ranks them by.
@@ -268,9 +249,7 @@ Expr bind_rank_fusion(ExprBinder& binder, const syntax::Call& call, size_t offse
                 to_string(block.clause))
         .with_hint("It ranks the rows that pass WHERE. Filter by it outside a subquery.");
   }
-  if (call.over || call.filter || call.distinct || !call.order_by.empty()) {
-    throw error(sqlstate::wrong_object_type, "rrf() is no aggregate or window function");
-  }
+  require_plain_call(call);
   // The arms are about rows, also where the call is about groups.
   const size_t mentions = block.mentions.size();
   Fusion fusion{.depth = default_depth, .offset = offset};

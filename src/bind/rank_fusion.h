@@ -7,8 +7,8 @@
 //       FROM and WHERE
 //       Aggregate  rank 1, rank 2  by the addresses
 //         UnionAll
-//           Window row_number / Limit depth / Sort score DESC / Filter body @@@ q / FROM' and
-//           WHERE' Window row_number / Limit depth / Sort v <=> q / FROM'' and WHERE''
+//           Window row_number / Limit depth / Sort score DESC / Filter body @@@ q / a copy
+//           Window row_number / Limit depth / Sort v <=> q / another copy
 //
 // Rows that have no addresses, or may differ between copies, are ranked in place by windows.
 

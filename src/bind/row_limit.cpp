@@ -7,6 +7,17 @@
 namespace trawl::binding {
 namespace {
 
+// A bound with columns is tested against each row, so as a subquery it is computed only once.
+Expr compute_once(ExprBinder& binder, const Expr& bound) {
+  DeferredSteps& steps = binder.block().steps;
+  if (!bound.is_volatile() && !steps.needs(bound, DeferredSteps::Kind::Value)) {
+    return bound;
+  }
+  const Column column = binder.state().make_column(bound.type(), "bound");
+  const Plan row(plan::Project{{{column, bound}}}, {steps.attach(Plan(), {&bound, 1})});
+  return steps.add_subquery({.kind = JoinKind::Single}, row, column);
+}
+
 // A BIGINT, which is NULL for no bound.
 Expr bind_bound(ExprBinder& binder, const syntax::ExprPtr& written, std::string_view clause,
                 SqlState if_negative) {
@@ -16,7 +27,8 @@ Expr bind_bound(ExprBinder& binder, const syntax::ExprPtr& written, std::string_
   return at_offset(written->offset, [&] {
     Expr bound = require_type(binder.bind(*written), TypeId::Int64, clause, binder.query());
     if (bound.has_columns()) {
-      return make_cast(std::move(bound), TypeId::UInt64);  // which raises if it is negative
+      // The cast raises if it is negative.
+      return make_cast(compute_once(binder, bound), TypeId::UInt64);
     }
     Value value = bound.literal() ? *bound.literal() : evaluate_constant(bound, binder.query());
     if (!value.is_null() && value.as_integer() < 0) {

@@ -34,6 +34,8 @@ struct Key {
   const Output* output = nullptr;
   Expr value;
   size_t offset = 0;
+
+  const Expr& expression() const { return output != nullptr ? output->value : value; }
 };
 
 // The clauses after WHERE, bound over the block's input.
@@ -151,7 +153,7 @@ std::vector<SortKey> order_search_ties(const StatementState& state, Block& block
   }
   std::vector<Expr> keys;
   for (const Key& key : clauses.order) {
-    keys.push_back(key.output != nullptr ? key.output->value : key.value);
+    keys.push_back(key.expression());
   }
   std::vector<SortKey> ties;
   for (const Expr& address : search_tie_breakers(state, block, keys)) {
@@ -178,8 +180,7 @@ std::optional<NeededRows> needed_rows(ExprBinder& binder, const syntax::Query& q
   }
   NeededRows needed{.count = *count};
   for (const Key& key : clauses.order) {
-    needed.order.push_back(make_sort_key(key.output != nullptr ? key.output->value : key.value,
-                                         query.order_by[needed.order.size()]));
+    needed.order.push_back(make_sort_key(key.expression(), query.order_by[needed.order.size()]));
   }
   return needed;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "base/names.h"
+#include "bind/call_form.h"
 #include "bind/coercion.h"
 #include "bind/column_analyzer.h"
 #include "bind/template_catalog.h"
@@ -16,10 +16,6 @@ namespace {
 
 Expr text_literal(std::string text) {
   return make_literal(Value::text(std::move(text)));
-}
-
-bool is_plain_call(const syntax::Call& call) {
-  return !call.over && !call.filter && !call.star && !call.distinct && call.order_by.empty();
 }
 
 // Empty for NULL.
@@ -221,41 +217,6 @@ Expr bind_text_match(ExprBinder& binder, const syntax::Operator& operation) {
   }
   arguments.push_back(std::move(query));
   return binder.call("@@@", std::move(arguments));
-}
-
-std::vector<const syntax::Expr*> place_arguments(const syntax::Call& call,
-                                                 std::span<const NamedParameter> parameters) {
-  std::string names;
-  for (const NamedParameter& parameter : parameters) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", parameter.name);
-  }
-  const auto mismatch = [&](const std::string& what) {
-    return error(sqlstate::undefined_function, "function {} {}", call.name, what)
-        .with_hint(fmt::format("Its arguments are {}.", names));
-  };
-  std::vector<const syntax::Expr*> placed(parameters.size());
-  for (size_t i = 0; i < call.arguments.size(); ++i) {
-    const auto& [name, value] = call.arguments[i];
-    const auto is_meant = [&name = name](const NamedParameter& parameter) {
-      return same_name(parameter.name, name);
-    };
-    const size_t place =
-        name.empty() ? i : std::ranges::find_if(parameters, is_meant) - parameters.begin();
-    if (place >= parameters.size()) {
-      throw mismatch(name.empty() ? "got too many arguments"
-                                  : fmt::format("has no argument named \"{}\"", name))
-          .at(value->offset);
-    }
-    if (std::exchange(placed[place], value.get()) != nullptr) {
-      throw mismatch(fmt::format("got {} twice", parameters[place].name)).at(value->offset);
-    }
-  }
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    if (placed[i] == nullptr && !parameters[i].fallback) {
-      throw mismatch(fmt::format("needs {}", parameters[i].name));
-    }
-  }
-  return placed;
 }
 
 std::optional<Expr> bind_query_builder(ExprBinder& binder, const syntax::Call& call) {

@@ -14,14 +14,4 @@ Expr bind_text_match(ExprBinder& binder, const syntax::Operator& operation);
 // function.
 std::optional<Expr> bind_query_builder(ExprBinder& binder, const syntax::Call& call);
 
-struct NamedParameter {
-  std::string_view name;
-  // Empty if it must be given.
-  std::optional<Value> fallback;
-};
-
-// For each parameter the argument, or null if it has a fallback and was left out.
-std::vector<const syntax::Expr*> place_arguments(const syntax::Call& call,
-                                                 std::span<const NamedParameter> parameters);
-
 }  // namespace trawl::binding

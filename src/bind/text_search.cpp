@@ -5,17 +5,13 @@
 #include <utility>
 
 #include "base/names.h"
+#include "bind/call_form.h"
 #include "bind/coercion.h"
 #include "bind/lineage.h"
-#include "bind/text_predicate.h"
+#include "plan/vector_measure.h"
 
 namespace trawl::binding {
 namespace {
-
-bool is_call_of(const Expr& expression, std::initializer_list<std::string_view> names) {
-  const auto* call = expression.as<expr::Call>();
-  return call != nullptr && std::ranges::find(names, call->function->name) != names.end();
-}
 
 // The arguments of a text predicate are its texts, then its query.
 std::span<const Expr> texts_of(const Expr& predicate) {
@@ -41,7 +37,7 @@ struct GuardedPredicate {
 
 void collect_positive_predicates(const Expr& condition, bool negated, std::vector<Expr>& guards,
                                  std::vector<GuardedPredicate>& found) {
-  if (is_call_of(condition, {"@@@"})) {
+  if (const auto* call = condition.as<expr::Call>(); call && call->function->name == "@@@") {
     if (!negated) {
       found.push_back({condition, guards});
     }
@@ -155,7 +151,7 @@ std::optional<Expr> has_searched_row(StatementState& state, Plan& input,
 
 // The columns of the table that score(alias) names. Empty for score().
 std::optional<ColumnSet> scored_table(const Names& names, const syntax::Call& call) {
-  if (call.arguments.empty() && !call.star) {
+  if (call.arguments.empty()) {
     return std::nullopt;
   }
   const auto* alias =
@@ -180,7 +176,7 @@ std::optional<ColumnSet> scored_table(const Names& names, const syntax::Call& ca
 
 // The texts and vectors that `key` ranks.
 void collect_searched(const Block& block, const Expr& key, std::vector<Expr>& searched) {
-  if (is_call_of(key, {"<->", "<=>", "<#>", "maxsim"})) {
+  if (measure_of(key)) {
     std::ranges::copy(key.arguments(), std::back_inserter(searched));
   }
   for (const Score& score : block.scores) {
@@ -276,9 +272,7 @@ Expr bind_text_search_function(ExprBinder& binder, const syntax::Call& call, siz
     throw error(sqlstate::invalid_column_reference, "{}() is not allowed in {}", call.name,
                 to_string(block.clause));
   }
-  if (call.over || call.filter || call.distinct || !call.order_by.empty()) {
-    throw error(sqlstate::wrong_object_type, "{}() is no aggregate or window function", call.name);
-  }
+  require_plain_call(call);
   if (!is_score) {
     return bind_snippet(binder, call);
   }

@@ -1,5 +1,7 @@
 #include "bind/window_frame.h"
 
+#include <cmath>
+
 #include "bind/coercion.h"
 #include "expr/evaluator.h"
 
@@ -26,10 +28,20 @@ Expr bind_distance(ExprBinder& binder, const syntax::Expr& written, std::optiona
                 value.type().to_string());
   }
   const Expr zero = convert(make_literal(Value::text("0")), value.type(), binder.query());
-  if (compare_values(value, evaluate_constant(zero, binder.query())) < 0) {
-    throw error(invalid_frame_distance, "a frame's distance must not be negative");
+  if (compare_values(value, evaluate_constant(zero, binder.query())) < 0 ||
+      (value.type().is_float() && std::isnan(value.as_double()))) {
+    throw error(invalid_frame_distance, "a frame's distance must not be negative or NaN");
   }
   return make_literal(value);
+}
+
+// The boundary at an infinite distance. Arithmetic would make it NaN for an infinite key, and only
+// a key that is NaN has that boundary.
+Expr infinite_boundary(const Expr& key, double infinity) {
+  const auto number = [](double value) {
+    return make_literal(Value::floating(TypeId::Float64, value));
+  };
+  return make_case({make_compare(CompareOp::NotEqual, key, number(NAN)), number(infinity), key});
 }
 
 // The key, and the boundary. Exact numbers are widened first, so that no boundary overflows.
@@ -60,6 +72,10 @@ std::vector<Expr> bind_range(ExprBinder& binder, const syntax::FrameBound& bound
   }
   const bool is_less = (bound.kind == syntax::FrameBound::Kind::Preceding) ==
                        (order[0].direction == SortDirection::Ascending);
+  if (type.is_float() && std::isinf(distance.literal()->as_double())) {
+    key = make_cast(key, TypeId::Float64);
+    return {key, infinite_boundary(key, is_less ? -INFINITY : INFINITY)};
+  }
   std::vector<Expr> arguments{key, binder.call(is_less ? "-" : "+", {key, distance})};
   unify(arguments, "RANGE", binder.query());
   return arguments;
