@@ -29,7 +29,6 @@ const Failure* try_next_batch(Rows* rows, const struct ArrowArray** out);
 
 const struct ArrowSchema* schema_of(const Rows* rows);
 
-// Runs a short statement whose columns are text, on a connection of its own. A row is a list of
-// strings.
+// Runs a short statement on a connection of its own. A row is a list of its values as strings.
 const Failure* try_fetch_texts(Oid server, const char* sql, List* parameters, List** rows);
 List* fetch_texts(Oid server, const char* sql, List* parameters);

@@ -15,8 +15,7 @@
 
 // What the plan above, and the conditions that stay behind, read of the scan.
 typedef struct Needs {
-  Query* query;
-  Index table;
+  ScanWalk walk;
   Bitmapset* columns;
   Var* whole_row;
   List* computed;
@@ -26,18 +25,19 @@ static bool collect_needs(Node* node, Needs* needs) {
   if (node == NULL) {
     return false;
   }
+  enter_node(&needs->walk, node);
   Node* call = node;
   if (IsA(node, PlaceHolderVar)) {
-    if (!bms_is_member((int)needs->table, ((PlaceHolderVar*)node)->phrels)) {
+    if (!bms_is_member((int)needs->walk.table, ((PlaceHolderVar*)node)->phrels)) {
       return false;
     }
     call = (Node*)((PlaceHolderVar*)node)->phexpr;
   }
-  if (is_computed_by_scan(needs->query, needs->table, call)) {
+  if (is_computed_by_scan(&needs->walk, call)) {
     needs->computed = list_append_unique(needs->computed, node);
     return false;
   }
-  if (IsA(node, Var) && ((Var*)node)->varno == (int)needs->table) {
+  if (IsA(node, Var) && ((Var*)node)->varno == (int)needs->walk.table) {
     Var* column = (Var*)node;
     if (column->varattno == InvalidAttrNumber) {
       needs->whole_row = column;
@@ -67,7 +67,7 @@ static Layout lay_out(const Needs* needs, Oid relation) {
       tuple = lappend(tuple, makeNullConst(INT4OID, -1, InvalidOid));
       continue;
     }
-    tuple = lappend(tuple, makeVar((int)needs->table, column->attnum, column->atttypid,
+    tuple = lappend(tuple, makeVar((int)needs->walk.table, column->attnum, column->atttypid,
                                    column->atttypmod, column->attcollation, 0));
     if (needs->whole_row != NULL || bms_is_member(column->attnum, needs->columns)) {
       layout.outputs = lappend(layout.outputs, llast(tuple));
@@ -114,7 +114,7 @@ static ForeignScan* make_plan(PlannerInfo* root, RelOptInfo* rel, Oid relation, 
     }
   }
   const bool has_doubt = by_shipping[SHIPPED_IF_BOUND] != NIL;
-  Needs needs = {root->parse, rel->relid};
+  Needs needs = {{root->parse, rel->relid}};
   collect_needs((Node*)list_make3(rel->reltarget->exprs, by_shipping[SHIPPED_NEVER],
                                   has_doubt ? rechecked : NIL),
                 &needs);

@@ -1,8 +1,9 @@
 // Running Custom Scan (Trawl).
 //
-// Two things that Trawl cannot do show only now: a numeric beyond 38 digits, and a time zone other
-// than the plan's. PostgreSQL then runs the original query over foreign scans instead. So that it
-// can still do so, a query that may overflow is read to its end before its first row is returned.
+// What Trawl cannot do may show only now: a numeric beyond 38 digits, a parameter's value that it
+// lacks, or a time zone other than the plan's. PostgreSQL then runs the original query over foreign
+// scans instead. So that it can still do so, a query that may overflow is read to its end before
+// its first row is returned.
 
 #pragma once
 

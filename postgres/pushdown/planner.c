@@ -139,10 +139,10 @@ static const char* push_down(Query* query, int cursor_options) {
   if (may_push) {
     drop_unused_with_queries(query);
   }
+  mark_searched_columns(query);
   if (may_push && (reason = try_pushing(query, false)) == NULL) {
     return NULL;
   }
-  mark_searched_columns(query);
   prepare_declined(query, may_push);
   if (settings.warn_on_decline && settings.enable_pushdown) {
     ereport(WARNING, errmsg("the query is not pushed down to Trawl: %s", reason));
@@ -174,7 +174,6 @@ static PlannedStmt* plan_statement(Query* query, const char* text, int cursor_op
 }
 
 PlannedStmt* plan_without_pushdown(Query* query, const char* text, ParamListInfo parameters) {
-  mark_searched_columns(query);
   prepare_declined(query, false);
   return standard_planner(query, text, 0, parameters);
 }

@@ -13,6 +13,7 @@ void install_planner_hook(void);
 // Why the statement that is being planned was not pushed down whole. NULL if it was.
 const char* reason_for_declining(void);
 
+// For the original of a pushed query.
 PlannedStmt* plan_without_pushdown(Query* query, const char* text, ParamListInfo parameters);
 
 // For a setting that cached plans depend on.

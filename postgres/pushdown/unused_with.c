@@ -1,56 +1,65 @@
 #include "postgres/pushdown/unused_with.h"
 
-// `blocks` are the queries around the node, the innermost first.
-static bool release_references(Node* node, List* blocks) {
+// The references themselves are looked for. `cterefcount` misses those that the parser or a rule
+// has copied, as from the left side of an IN.
+typedef struct Readers {
+  // How far the present block is within the one that has the WITH.
+  Index depth;
+  // Of the WITH queries that are read, as String nodes.
+  List* names;
+} Readers;
+
+static bool collect_names(Node* node, Readers* readers) {
   if (node == NULL) {
     return false;
   }
   if (IsA(node, Query)) {
-    return query_tree_walker((Query*)node, release_references, lcons(node, list_copy(blocks)),
-                             QTW_EXAMINE_RTES_BEFORE);
+    ++readers->depth;
+    query_tree_walker((Query*)node, collect_names, readers, QTW_EXAMINE_RTES_BEFORE);
+    --readers->depth;
+    return false;
   }
   if (!IsA(node, RangeTblEntry)) {
-    return expression_tree_walker(node, release_references, blocks);
+    return expression_tree_walker(node, collect_names, readers);
   }
   const RangeTblEntry* entry = (RangeTblEntry*)node;
-  if (entry->rtekind == RTE_CTE && !entry->self_reference) {
-    for_each(CommonTableExpr, with, list_nth_node(Query, blocks, entry->ctelevelsup)->cteList) {
-      with->cterefcount -= same_text(with->ctename, entry->ctename) ? 1 : 0;
-    }
+  if (entry->rtekind == RTE_CTE && !entry->self_reference && entry->ctelevelsup == readers->depth) {
+    readers->names = lappend(readers->names, makeString(entry->ctename));
   }
   return false;
 }
 
-static CommonTableExpr* find_unused(const Query* query) {
+static List* needed_with_queries(Query* query) {
+  Readers readers = {0};
+  query_tree_walker(query, collect_names, &readers, QTW_EXAMINE_RTES_BEFORE);
+  List* needed = NIL;
   for_each(CommonTableExpr, with, query->cteList) {
-    if (with->cterefcount == 0 && ((Query*)with->ctequery)->commandType == CMD_SELECT) {
-      return with;
+    if (((Query*)with->ctequery)->commandType != CMD_SELECT ||
+        list_member(readers.names, makeString(with->ctename))) {
+      needed = lappend(needed, with);
     }
   }
-  return NULL;
+  return needed;
 }
 
 // From the inside out, since an inner one may be the only reader of an outer one.
-static bool drop_within(Node* node, List* blocks) {
+static bool drop_within(Node* node, void* nothing) {
   if (node == NULL) {
     return false;
   }
   if (!IsA(node, Query)) {
-    return expression_tree_walker(node, drop_within, blocks);
+    return expression_tree_walker(node, drop_within, NULL);
   }
   Query* query = (Query*)node;
-  blocks = lcons(query, list_copy(blocks));
-  query_tree_walker(query, drop_within, blocks, 0);
-  for (CommonTableExpr* unused; (unused = find_unused(query)) != NULL;) {
-    query->cteList = list_delete_ptr(query->cteList, unused);
-    release_references(unused->ctequery, blocks);
+  query_tree_walker(query, drop_within, NULL, 0);
+  for (int count = 0; query->cteList != NIL && count != list_length(query->cteList);) {
+    CHECK_FOR_INTERRUPTS();
+    count = list_length(query->cteList);
+    query->cteList = needed_with_queries(query);
   }
   return false;
 }
 
 void drop_unused_with_queries(Query* query) {
-  // A rule may have copied references without counting them.
-  if (query->commandType == CMD_SELECT) {
-    drop_within((Node*)query, NIL);
-  }
+  drop_within((Node*)query, NULL);
 }

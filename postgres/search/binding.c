@@ -5,10 +5,15 @@
 
 #include "postgres/privileges.h"
 #include "postgres/search/functions.h"
+#include "postgres/search/marks.h"
+#include "postgres/translate/conditional.h"
 
 typedef struct Predicates {
   List* found;
+  // Those of them that have ANY or ALL, or are otherwise in the test of a subquery.
+  List* quantified;
   bool is_negated;
+  bool is_in_test;
 } Predicates;
 
 static bool negates_its_argument(const Node* node) {
@@ -37,22 +42,27 @@ static bool collect_predicates(Node* node, Predicates* predicates) {
       (((JoinExpr*)node)->jointype == JOIN_SEMI || ((JoinExpr*)node)->jointype == JOIN_ANTI)) {
     return collect_predicates(((JoinExpr*)node)->larg, predicates);
   }
-  if (has_role(node, ROLE_PREDICATE)) {
+  if (is_predicate(node)) {
     if (!predicates->is_negated) {
       predicates->found = lappend(predicates->found, node);
     }
+    if (predicates->is_in_test || IsA(node, ScalarArrayOpExpr)) {
+      predicates->quantified = lappend(predicates->quantified, node);
+    }
     return false;
   }
-  const bool negates = negates_its_argument(node);
-  predicates->is_negated ^= negates;
+  const Predicates outer = *predicates;
+  predicates->is_negated ^= negates_its_argument(node);
+  predicates->is_in_test |= IsA(node, SubLink) || IsA(node, SubPlan);
   expression_tree_walker(node, collect_predicates, predicates);
-  predicates->is_negated ^= negates;
+  predicates->is_negated = outer.is_negated;
+  predicates->is_in_test = outer.is_in_test;
   return false;
 }
 
 typedef struct Binder {
   Query* query;
-  List* predicates;
+  const Predicates* predicates;
   // Here a value must be the same for all rows of a group.
   bool is_grouped;
 } Binder;
@@ -82,7 +92,13 @@ static bool find_padding_joins(Node* tree, int table, Bitmapset** joins) {
 #endif
 
 // A copy of a predicate, which may be in an ON, to stand above all joins.
-static Node* above_joins(const Binder* binder, Node* predicate) {
+static Node* above_joins(const Binder* binder, const Node* call, Node* predicate) {
+  if (list_member_ptr(binder->predicates->quantified, predicate)) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("%s() cannot go by a text predicate with ANY, ALL or IN",
+                   search_function_of(call)->name),
+            errhint("Join the table of queries, or combine them with OR or bool_query()."));
+  }
   predicate = copyObject(predicate);
 #if PG_VERSION_NUM >= 160000
   for_each(Var, column, pull_vars_of_level(predicate, 0)) {
@@ -127,12 +143,12 @@ static Node* bind_score(const Binder* binder, const Node* call) {
     raise_error(ERRCODE_SYNTAX_ERROR, "score() takes the name or the alias of a table");
   }
   List* scores = NIL;
-  for_each(Node, predicate, binder->predicates) {
+  for_each(Node, predicate, binder->predicates->found) {
     List* columns = pull_vars_of_level(linitial(arguments_of(predicate)), 0);
     if (row == NULL || (columns != NIL && IsA(linitial(columns), Var) &&
                         linitial_node(Var, columns)->varno == row->varno)) {
-      scores = lappend(
-          scores, bound_call(call, "trawl_score_of", list_make1(above_joins(binder, predicate))));
+      scores = lappend(scores, bound_call(call, "trawl_score_of",
+                                          list_make1(above_joins(binder, call, predicate))));
     }
   }
   require_predicates(call, scores);
@@ -144,26 +160,35 @@ static Node* bind_score(const Binder* binder, const Node* call) {
   return linitial(scores);
 }
 
+static Node* unless_null(Node* tested, Node* value) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = copyObject((Expr*)tested);
+  test->nulltesttype = IS_NOT_NULL;
+  return only_if((Expr*)test, value);
+}
+
 static Node* bind_snippet(const Binder* binder, const Node* call) {
-  require_predicates(call, binder->predicates);
   List* arguments = list_copy(arguments_of(call));
   Node* text = linitial(arguments);
 #if PG_VERSION_NUM >= 180000
   text = flatten_group_exprs(NULL, binder->query, text);
 #endif
   List* shown = pull_vars_of_level(text, 0);
-  for_each(Node, predicate, binder->predicates) {
-    Node* copy = above_joins(binder, predicate);
-    for_each(Var, column, pull_vars_of_level(linitial(arguments_of(copy)), 0)) {
+  for_each(Node, predicate, binder->predicates->found) {
+    for_each(Var, column, pull_vars_of_level(linitial(arguments_of(predicate)), 0)) {
       if (shown != NIL && IsA(column, Var) && IsA(linitial(shown), Var) &&
           column->varno == linitial_node(Var, shown)->varno) {
-        arguments = lappend(arguments, copy);
+        arguments = lappend(arguments, above_joins(binder, call, predicate));
         break;
       }
     }
   }
   require_predicates(call, list_copy_tail(arguments, SNIPPET_ARGUMENTS));
-  return bound_call(call, "trawl_snippet_of", arguments);
+  Node* snippet = bound_call(call, "trawl_snippet_of", arguments);
+  // The scan computes it, and knows nothing of the grouping sets that leave the text out.
+  return binder->is_grouped && binder->query->groupingSets != NIL
+             ? unless_null(linitial(arguments), snippet)
+             : snippet;
 }
 
 static bool is_group_key(const Query* query, const Node* node) {
@@ -174,7 +199,8 @@ static Node* bind_calls(Node* node, Binder* binder) {
   if (node == NULL || IsA(node, Query)) {
     return node;
   }
-  if (binder->is_grouped && (IsA(node, Aggref) || is_group_key(binder->query, node))) {
+  if (binder->is_grouped &&
+      (IsA(node, Aggref) || IsA(node, GroupingFunc) || is_group_key(binder->query, node))) {
     Binder within = {binder->query, binder->predicates};
     return bind_calls(node, &within);
   }
@@ -199,7 +225,7 @@ void bind_ranking(Query* query) {
   }
   Predicates predicates = {0};
   collect_predicates((Node*)query->jointree, &predicates);
-  Binder binder = {query, predicates.found, query->hasAggs || query->groupClause != NIL};
+  Binder binder = {query, &predicates, query->hasAggs || query->groupClause != NIL};
   query->havingQual = bind_calls(query->havingQual, &binder);
   // The planner may share the entries, and the keys must stay as they are until all are bound.
   List* targets = (List*)bind_calls((Node*)query->targetList, &binder);

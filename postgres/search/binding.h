@@ -4,7 +4,7 @@
 //   SELECT score() FROM a, b               SELECT trawl_score_of(a.x @@@ 'p') +
 //   WHERE a.x @@@ 'p' OR b.y @@@ 'q'  =>          trawl_score_of(b.y @@@ 'q') FROM ..
 //
-// A predicate under NOT does not count.
+// A predicate under NOT does not count, and one with ANY or ALL is an error.
 
 #pragma once
 

@@ -47,9 +47,7 @@ static RangeTblEntry* entry_of(const Level* level, const Node* value) {
     return NULL;
   }
   const Var* column = (const Var*)value;
-  for (Index up = column->varlevelsup; level != NULL && up > 0; --up) {
-    level = level->outer;
-  }
+  level = level_above(level, column->varlevelsup);
   return level != NULL && column->varno <= list_length(level->query->rtable)
              ? rt_fetch(column->varno, level->query->rtable)
              : NULL;
@@ -59,6 +57,12 @@ static const char* name_of(const Level* level, Node* value) {
   value = IsA(value, RelabelType) ? (Node*)((RelabelType*)value)->arg : value;
   const RangeTblEntry* entry = entry_of(level, value);
   const int number = entry != NULL ? ((Var*)value)->varattno : 0;
+#if PG_VERSION_NUM >= 180000
+  if (number > 0 && entry->rtekind == RTE_GROUP && number <= list_length(entry->groupexprs)) {
+    return name_of(level_above(level, ((Var*)value)->varlevelsup),
+                   list_nth(entry->groupexprs, number - 1));
+  }
+#endif
   return number > 0 && number <= list_length(entry->eref->colnames)
              ? strVal(list_nth(entry->eref->colnames, number - 1))
              : "";

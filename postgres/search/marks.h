@@ -5,7 +5,8 @@
 //   x.body @@@ 'q'   =>   trawl_searched(x.body, 'body', trawl_analyzer_of('{docs}', '{3}'), true)
 //                           @@@ 'q'
 //
-// A mark gives its value. Whatever sends the predicate to Trawl turns it into with_analyzer().
+// A mark gives its value. Whatever sends the predicate to Trawl turns it into with_analyzer(),
+// unless Trawl will find that analyzer and that name by itself.
 
 #pragma once
 

@@ -18,7 +18,7 @@ typedef struct Trace {
 
 static bool follow(Node* value, Trace* trace);
 
-static const Level* level_above(const Level* level, Index count) {
+const Level* level_above(const Level* level, Index count) {
   for (; level != NULL && count > 0; --count) {
     level = level->outer;
   }

@@ -12,6 +12,9 @@ typedef struct Level {
   Query* query;
 } Level;
 
+// NULL beyond the outermost.
+const Level* level_above(const Level* level, Index count);
+
 typedef struct Origins {
   // Side by side, the OIDs and the attribute numbers of the columns that give the value unchanged.
   List* tables;

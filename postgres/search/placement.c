@@ -59,14 +59,31 @@ static bool is_about(const Node* call, Index table) {
   return false;
 }
 
-bool is_computed_by_scan(Query* query, Index table, Node* call) {
-  return is_about(call, table) && classify_for_scan(query, table, call) != SHIPPED_NEVER;
+static bool reads_parameter(Node* node, List* numbers) {
+  if (node != NULL && IsA(node, Param)) {
+    return ((Param*)node)->paramkind == PARAM_EXEC &&
+           list_member_int(numbers, ((Param*)node)->paramid);
+  }
+  return expression_tree_walker(node, reads_parameter, numbers);
+}
+
+void enter_node(ScanWalk* walk, const Node* node) {
+  if (IsA(node, SubPlan)) {
+    walk->subquery_outputs = list_concat(walk->subquery_outputs, ((const SubPlan*)node)->paramIds);
+  }
+}
+
+bool is_computed_by_scan(const ScanWalk* walk, Node* call) {
+  return is_about(call, walk->table) && !reads_parameter(call, walk->subquery_outputs) &&
+         classify_for_scan(walk->query, walk->table, call) != SHIPPED_NEVER;
 }
 
 typedef struct Placer {
   PlannerInfo* root;
-  Index table;
+  ScanWalk walk;
   List* placeholders;
+  // Not NIL where the values are those of grouping sets, which may have made any key NULL.
+  List* grouping_keys;
 } Placer;
 
 static Node* placeholder_for(Node* call, Placer* placer) {
@@ -75,7 +92,7 @@ static Node* placeholder_for(Node* call, Placer* placer) {
   // They move from the table's columns to the placeholder.
   call = copyObject(call);
   for_each(Var, column, pull_vars_of_level(call, 0)) {
-    if (IsA(column, Var) && column->varno == (int)placer->table) {
+    if (IsA(column, Var) && column->varno == (int)placer->walk.table) {
       padding_joins = column->varnullingrels;
       column->varnullingrels = NULL;
     }
@@ -88,11 +105,11 @@ static Node* placeholder_for(Node* call, Placer* placer) {
     }
   }
   if (placeholder == NULL) {
-    placeholder =
-        make_placeholder_expr(placer->root, (Expr*)call, bms_make_singleton((int)placer->table));
+    placeholder = make_placeholder_expr(placer->root, (Expr*)call,
+                                        bms_make_singleton((int)placer->walk.table));
     placer->placeholders = lappend(placer->placeholders, placeholder);
     // A query that comes from another table makes this one the inner side of a nested loop.
-    placer->root->hasLateralRTEs |= !is_only_of(call, placer->table);
+    placer->root->hasLateralRTEs |= !is_only_of(call, placer->walk.table);
   }
   placeholder = copyObject(placeholder);
 #if PG_VERSION_NUM >= 160000
@@ -107,8 +124,18 @@ static Node* place_calls(Node* node, Placer* placer) {
   if (node == NULL) {
     return NULL;
   }
-  Query* query = placer->root->parse;
-  if (is_computed_by_scan(query, placer->table, node) && can_supply(query, placer->table, node)) {
+  enter_node(&placer->walk, node);
+  List* const keys = placer->grouping_keys;
+  if (keys != NIL && (IsA(node, Aggref) || IsA(node, GroupingFunc) || list_member(keys, node))) {
+    placer->grouping_keys = NIL;
+    Node* placed = place_calls(node, placer);
+    placer->grouping_keys = keys;
+    return placed;
+  }
+  // Binding has made a snippet NULL where its text is.
+  if ((keys == NIL || has_role(node, ROLE_BOUND_SNIPPET)) &&
+      is_computed_by_scan(&placer->walk, node) &&
+      can_supply(placer->walk.query, placer->walk.table, node)) {
     return placeholder_for(node, placer);
   }
   // Its score is that of its own table, which must see the predicate itself.
@@ -128,11 +155,14 @@ static void on_relation_info(PlannerInfo* root, Oid relation, bool has_children,
   }
   Query* query = root->parse;
   bind_ranking(query);  // that of an inlined SQL function
-  Placer placer = {root, rel->relid};
+  Placer placer = {root, {query, rel->relid}};
+  query->jointree = (FromExpr*)place_calls((Node*)query->jointree, &placer);
+  if (query->groupingSets != NIL) {
+    placer.grouping_keys = get_sortgrouplist_exprs(query->groupClause, root->processed_tlist);
+  }
   for_each(TargetEntry, target, root->processed_tlist) {
     target->expr = (Expr*)place_calls((Node*)target->expr, &placer);
   }
-  query->jointree = (FromExpr*)place_calls((Node*)query->jointree, &placer);
   query->havingQual = place_calls(query->havingQual, &placer);
   // A plan for min() or max() alone has been made from the aggregates as they were.
   if (placer.placeholders != NIL && query->hasAggs) {

@@ -10,5 +10,15 @@
 
 void install_search_placement(void);
 
-// Whether the scan of the table at this range table index can compute the call.
-bool is_computed_by_scan(Query* query, Index table, Node* call);
+// A walk down the expressions of a query, for the scan of the table at this range table index.
+typedef struct ScanWalk {
+  Query* query;
+  Index table;
+  // The parameters that stand for the rows of a subquery, as in `body @@@ ALL (SELECT ..)`.
+  List* subquery_outputs;
+} ScanWalk;
+
+// For each node, before those within it.
+void enter_node(ScanWalk* walk, const Node* node);
+
+bool is_computed_by_scan(const ScanWalk* walk, Node* call);

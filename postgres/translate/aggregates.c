@@ -64,13 +64,10 @@ static Fragment translate_any_call(Translator* translator, Call call) {
   if (has_word("min max", name)) {
     require_order(translator, call.type, call.collation);
   }
-  StringInfo list = makeStringInfo();
-  for (int i = 0; i < count; ++i) {
-    append_item(list, ", ", arguments[i].sql);
-  }
   const char* sql =
       psprintf("%s(%s%s%s)%s", name, call.before,
-               count == 0 && same_text(name, "count") ? "*" : list->data, call.after, call.clauses);
+               count == 0 && same_text(name, "count") ? "*" : list_sql(arguments, count),
+               call.after, call.clauses);
   if (call.function == F_NTILE) {
     return make_fragment(INT4OID, "CAST(%s AS INTEGER)", sql);
   }

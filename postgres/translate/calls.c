@@ -180,11 +180,7 @@ static const char* spell_call(const char* name, bool is_operator, const Fragment
     return count == 1 ? psprintf("(%s %s)", name, arguments[0].sql)
                       : psprintf("(%s %s %s)", arguments[0].sql, name, arguments[1].sql);
   }
-  StringInfo list = makeStringInfo();
-  for (int i = 0; i < count; ++i) {
-    append_item(list, ", ", arguments[i].sql);
-  }
-  return psprintf("%s(%s)", name, list->data);
+  return psprintf("%s(%s)", name, list_sql(arguments, count));
 }
 
 static const Allowed* find_allowed(const char* name, const char* signature) {

@@ -26,6 +26,18 @@ static Expr* null_test(Expr* tested) {
   return (Expr*)test;
 }
 
+Node* only_if(Expr* test, Node* value) {
+  CaseWhen* arm = makeNode(CaseWhen);
+  arm->expr = test;
+  arm->result = (Expr*)value;
+  CaseExpr* choice = makeNode(CaseExpr);
+  choice->casetype = exprType(value);
+  choice->casecollid = exprCollation(value);
+  choice->args = list_make1(arm);
+  choice->defresult = (Expr*)makeNullConst(choice->casetype, -1, choice->casecollid);
+  return (Node*)choice;
+}
+
 // The arm's test, in a form that stands without the CASE around it.
 static Expr* test_of_arm(const CaseExpr* choice, const CaseWhen* arm) {
   CaseWhen* only_arm = makeNode(CaseWhen);

@@ -8,3 +8,6 @@
 Fragment translate_logic(Translator* translator, const BoolExpr* logic);
 Fragment translate_case(Translator* translator, const CaseExpr* choice);
 Fragment translate_coalesce(Translator* translator, const CoalesceExpr* coalesce);
+
+// CASE WHEN test THEN value END
+Node* only_if(Expr* test, Node* value);

@@ -79,12 +79,8 @@ static Fragment translate_extreme(Translator* translator, const MinMaxExpr* extr
   require_order(translator, extreme->minmaxtype, extreme->inputcollid);
   const int count = list_length(extreme->args);
   const Fragment* choices = translate_all(translator, extreme->args);
-  StringInfo list = makeStringInfo();
-  for (int i = 0; i < count; ++i) {
-    append_item(list, ", ", choices[i].sql);
-  }
-  const char* sql =
-      psprintf("%s(%s)", extreme->op == IS_GREATEST ? "greatest" : "least", list->data);
+  const char* sql = psprintf("%s(%s)", extreme->op == IS_GREATEST ? "greatest" : "least",
+                             list_sql(choices, count));
   return one_of(translator, sql, extreme->minmaxtype, choices, count);
 }
 

@@ -142,8 +142,7 @@ static bool find_precision(Oid table, const Var* column, const char* name, int* 
 }
 
 static Fragment table_column(Translator* translator, Oid table, const char* alias,
-                             const Var* column) {
-  const char* name = quoted_name(remote_column_name(table, column->varattno));
+                             const Var* column, const char* name) {
   const char* sql = psprintf("%s.%s", alias, name);
 #ifdef ATTRIBUTE_GENERATED_VIRTUAL
   if (get_attgenerated(table, column->varattno) == ATTRIBUTE_GENERATED_VIRTUAL) {
@@ -197,7 +196,11 @@ Fragment translate_column(Translator* translator, const Var* column) {
     return translate_in(translator, scope, list_nth(entry->groupexprs, column->varattno - 1));
   }
 #endif
-  return entry->rtekind == RTE_RELATION
-             ? table_column(translator, entry->relid, source->alias, column)
-             : source->columns[column->varattno - 1];
+  if (entry->rtekind != RTE_RELATION) {
+    return source->columns[column->varattno - 1];
+  }
+  const char* name = quoted_name(remote_column_name(entry->relid, column->varattno));
+  Fragment stored = table_column(translator, entry->relid, source->alias, column, name);
+  stored.column_name = name;
+  return stored;
 }

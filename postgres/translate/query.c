@@ -212,6 +212,7 @@ Fragment* columns_under(const char* alias, Block block) {
   Fragment* columns = palloc(sizeof(Fragment) * block.column_count);
   for (int i = 0; i < block.column_count; ++i) {
     columns[i] = block.columns[i];
+    columns[i].column_name = columns[i].sql;
     columns[i].sql = psprintf("%s.%s", alias, columns[i].sql);
     if (columns[i].scale_kind == SCALE_COMPUTED) {
       columns[i].shown_scale = psprintf("%s.%s", alias, columns[i].shown_scale);

@@ -27,11 +27,19 @@ static Fragment translate_analyzer(Translator* translator, Node* analyzer) {
 
 static Fragment translate_marked(Translator* translator, Node* call, const Mark* mark) {
   const Fragment value = translate_expr(translator, mark->value);
-  if (translator->scanned_table == 0 || is_scanned_column(translator, mark)) {
+  const bool has_its_analyzer =
+      translator->scanned_table == 0 || is_scanned_column(translator, mark);
+  const bool has_its_name =
+      *mark->name == '\0' ||
+      (value.column_name != NULL && same_text(value.column_name, quoted_name(mark->name)));
+  if (has_its_analyzer && has_its_name) {
     return value;
   }
-  const Fragment arguments[] = {
-      value, translate_analyzer(translator, mark->analyzer), {quoted_text(mark->name)}};
+  const Fragment arguments[] = {value,
+                                has_its_analyzer
+                                    ? make_fragment(TEXTOID, "analyzer_of(%s)", value.sql)
+                                    : translate_analyzer(translator, mark->analyzer),
+                                {quoted_text(mark->name)}};
   return (Fragment){fill_pattern(search_function_of(call)->pattern, arguments), value.type};
 }
 

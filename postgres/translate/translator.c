@@ -38,12 +38,16 @@ Fragment* translate_all(Translator* translator, List* nodes) {
   return fragments;
 }
 
-const char* translate_list(Translator* translator, List* nodes) {
+const char* list_sql(const Fragment* fragments, int count) {
   StringInfo list = makeStringInfo();
-  for_each(Node, node, nodes) {
-    append_item(list, ", ", translate_expr(translator, node).sql);
+  for (int i = 0; i < count; ++i) {
+    append_item(list, ", ", fragments[i].sql);
   }
   return list->data;
+}
+
+const char* translate_list(Translator* translator, List* nodes) {
+  return list_sql(translate_all(translator, nodes), list_length(nodes));
 }
 
 Fragment convert(Translator* translator, Fragment fragment, Oid type) {

@@ -20,6 +20,8 @@ typedef struct Fragment {
   Oid type;
   // Set if it has this value in every row.
   const Const* constant;
+  // Set if it is a column: its quoted name in Trawl.
+  const char* column_name;
 
   // Of a numeric: the most digits before the point, and Trawl's scale.
   int whole_digits;
@@ -80,6 +82,7 @@ const char* make_name(Translator* translator, const char* stem);
 Fragment translate_expr(Translator* translator, Node* node);
 Fragment* translate_all(Translator* translator, List* nodes);
 // Their SQL, with commas between.
+const char* list_sql(const Fragment* fragments, int count);
 const char* translate_list(Translator* translator, List* nodes);
 
 // Of a type other than numeric.

@@ -3,6 +3,7 @@
 #include <nodes/pathnodes.h>
 
 #include "postgres/bridge/quoting.h"
+#include "postgres/translate/conditional.h"
 #include "postgres/translate/numeric.h"
 
 typedef struct Search {
@@ -95,15 +96,7 @@ static Node* guarded(const Translator* translator, Node* value) {
   if (translator->guards == NIL || IsA(value, Param) || IsA(value, Var)) {
     return value;
   }
-  CaseWhen* arm = makeNode(CaseWhen);
-  arm->expr = make_ands_explicit(copyObject(translator->guards));
-  arm->result = (Expr*)value;
-  CaseExpr* choice = makeNode(CaseExpr);
-  choice->casetype = exprType(value);
-  choice->casecollid = exprCollation(value);
-  choice->args = list_make1(arm);
-  choice->defresult = (Expr*)makeNullConst(choice->casetype, -1, choice->casecollid);
-  return (Node*)choice;
+  return only_if(make_ands_explicit(copyObject(translator->guards)), value);
 }
 
 // Equal expressions must be spelled alike, or they would not match a key of GROUP BY.

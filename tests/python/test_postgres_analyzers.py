@@ -1,5 +1,6 @@
 """A column keeps its analyzer in PostgreSQL, wherever the planner puts the predicate."""
 
+import psycopg
 import pytest
 from postgres_lake import WAYS, Lake, one_to_a_line
 
@@ -37,6 +38,8 @@ CREATE FOREIGN TABLE archive () INHERITS (recent) SERVER lake OPTIONS ("table" '
 CREATE TABLE uneven (id int, body text);
 CREATE FOREIGN TABLE uneven_low () INHERITS (uneven) SERVER lake OPTIONS ("table" 'low');
 CREATE FOREIGN TABLE uneven_plain () INHERITS (uneven) SERVER lake OPTIONS ("table" 'plain');
+CREATE FOREIGN TABLE respelled (id int, b text OPTIONS (column_name 'body'))
+  SERVER lake OPTIONS ("table" 'docs');
 CREATE VIEW barred WITH (security_barrier) AS TABLE docs;
 CREATE FUNCTION all_docs() RETURNS SETOF docs LANGUAGE sql STABLE AS 'TABLE docs';
 CREATE FUNCTION has(t text, q text) RETURNS bool LANGUAGE sql STABLE RETURN t @@@ q;
@@ -124,6 +127,10 @@ SELECT id FROM docs d WHERE EXISTS (SELECT 1 FROM topics WHERE d.body @@@ words)
 SELECT id FROM docs d WHERE (SELECT count(*) FROM topics WHERE d.body ### 'streaming') > 0
 SELECT id FROM docs d LEFT JOIN topics ON d.body &&& words WHERE words IS NOT NULL OR id < 0
 SELECT id FROM docs WHERE body @@@ ANY (ARRAY['streaming', 'nothing'])
+SELECT id FROM docs WHERE id / 3.0 < 0 OR body @@@ ANY (ARRAY['streaming'])
+SELECT id FROM docs WHERE body @@@ ALL (SELECT words FROM topics)
+SELECT id FROM docs WHERE id < 0 OR body @@@ ANY (SELECT words FROM topics)
+SELECT id FROM (SELECT id, body @@@ ANY (TABLE topics) AS hit FROM docs LIMIT 99) x WHERE hit
 SELECT id FROM docs WHERE body @@@ ('streaming ' || random())
 SELECT id FROM docs WHERE trawl_matches(body, 'streaming'::text) OR random() < 0
 SELECT id FROM barred WHERE tags @@@ 'streaming'
@@ -164,6 +171,34 @@ def test_any_other_value_has_the_default(session, rest):
 def test_columns_with_different_analyzers_cannot_be_searched_as_one(sample, way, source):
     for search in SEARCHES:
         assert sample.outcome(search.format(source), way) == "42P21", search
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "respelled",
+        "docs x(id, b)",
+        "(SELECT id, body AS b FROM docs) x",
+        "(TABLE docs) x(id, b)",
+        "(TABLE respelled LIMIT 99) x",
+    ],
+)
+def test_a_query_string_calls_a_column_as_the_statement_does(session, source):
+    sql = f"SELECT id FROM {source} WHERE b @@@ parse('{{}}:streaming')"
+    assert ids(session, sql.format("b")) == STEMMED
+    with pytest.raises(psycopg.errors.UndefinedColumn, match='names "body"'):
+        session.execute(sql.format("body"))
+
+
+def test_a_query_string_calls_a_key_by_its_columns_name(session):
+    sql = "SELECT id, body AS b FROM docs GROUP BY 1, 2 HAVING body @@@ parse('body:streaming')"
+    assert sorted(id for id, _ in session.rows(sql)) == STEMMED
+
+
+def test_a_renamed_column_keeps_its_index_and_its_scores(session):
+    sql = "SELECT id, score() FROM {} WHERE {} @@@ 'streaming' ORDER BY id"
+    assert "lookup: body @@@" in session.plan(sql.format("respelled", "b"))
+    assert session.rows(sql.format("respelled", "b")) == session.rows(sql.format("docs", "body"))
 
 
 def test_a_partitions_search_uses_its_index(sample):

@@ -198,8 +198,14 @@ def test_a_database_in_another_encoding_has_its_text_converted(postgres):
         "WITH c AS (SELECT max(1 / 0) FROM t), d AS (TABLE c) SELECT md5(s) FROM t",
         "WITH c AS (SELECT 1 / 0) SELECT (WITH d AS (TABLE c) SELECT max(id) FROM t)",
         "WITH c AS (SELECT id FROM t), d AS (SELECT 1 / 0 FROM c) TABLE c",
+        "WITH c AS (TABLE t), d AS (SELECT (SELECT 1 FROM c) IN (id, -id) FROM t) SELECT id FROM c",
         "WITH RECURSIVE r AS (SELECT 1 / 0 UNION TABLE r) SELECT id FROM t",
     ],
 )
 def test_an_unused_with_query_cannot_fail(sample, sql):
     assert sample.check(sql)[1]
+
+
+def test_an_unused_with_query_cannot_fail_a_statement_that_writes(sample):
+    sql = "INSERT INTO heap.t (id) WITH c AS (SELECT 1 / 0) SELECT id FROM t LIMIT 0"
+    assert sample.execute(sql).rowcount == 0

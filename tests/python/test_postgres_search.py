@@ -235,8 +235,30 @@ def test_the_operators_work_on_postgresqls_own_values(sample):
         ("score() FROM heap.docs WHERE body @@@ 'kafka'", "on a Trawl table"),
         ("id FROM docs WHERE body @@@ parse('(kafka')", r"a \( has no \)"),
         ("v <-> ARRAY[1, 2] FROM docs", "dimension"),
+        ("score() FROM docs WHERE body @@@ ANY (SELECT title FROM docs)", "with ANY"),
+        ("snippet(body) FROM docs WHERE body @@@ ALL (SELECT title FROM docs)", "with ANY"),
+        ("score() FROM docs WHERE body @@@ 'kafka' OR body @@@ ANY (ARRAY['rust'])", "with ANY"),
     ],
 )
 def test_a_mistake_is_named(session, rest, message):
     with pytest.raises(psycopg.Error, match=message):
         session.execute(f"SELECT {rest}")
+
+
+@pytest.mark.parametrize(
+    "value", ["body @@@ 'kafka'", "snippet(body)", "v <-> ARRAY[1, 2, 3]::real[]"]
+)
+def test_a_search_of_a_key_that_a_grouping_set_leaves_out_is_null(session, value):
+    rows = session.rows(f"""
+        SELECT grouping(body, v) > 0, ({value}) IS NULL FROM docs
+        WHERE body @@@ 'kafka' AND v IS NOT NULL GROUP BY ROLLUP ((body, v))
+    """)
+    assert set(rows) == {(False, False), (True, True)}
+
+
+def test_a_score_can_be_a_key_of_grouping_sets(session):
+    rows = session.rows("""
+        SELECT grouping(score()), score() IS NULL FROM docs WHERE body @@@ 'kafka'
+        GROUP BY ROLLUP (score())
+    """)
+    assert set(rows) == {(0, False), (1, True)}
