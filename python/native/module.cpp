@@ -125,7 +125,7 @@ nb::class_<Relation> define_relation_class(nb::module_& module) {
       .def("schema",
            [](const Relation& relation) {
              Owned<ArrowSchema> schema;
-             relation.export_schema(schema.get());
+             call_engine([&] { relation.export_schema(schema.get()); });
              return to_capsule(std::move(schema));
            })
       .def("execute",

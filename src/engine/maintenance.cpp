@@ -157,6 +157,18 @@ Procedure find_procedure(const syntax::QualifiedName& name) {
       .at(name.offset);
 }
 
+// `offset` is that of the argument: a place within its text is none in the statement.
+syntax::QualifiedName read_table_name(const std::string& text, size_t offset) {
+  try {
+    syntax::QualifiedName name = parse_table_name(text);
+    name.offset = offset;
+    return name;
+  } catch (const Error& cause) {
+    throw error({cause.sqlstate()}, "'{}' is not a table's name: {}", text, cause.message())
+        .at(offset);
+  }
+}
+
 iceberg::CompactionOptions read_compaction_options(std::span<const syntax::Option> written) {
   iceberg::CompactionOptions options;
   for (const auto& [name, value] : written) {
@@ -195,8 +207,8 @@ Outcome run(const syntax::CallProcedure& statement, StatementContext& context) {
   const Procedure procedure = find_procedure(statement.name);
   const std::vector<Value> values =
       bind_procedure_arguments(statement, procedure.parameters, context.binding());
-  syntax::QualifiedName name = parse_table_name(values[0].as_string());
-  name.offset = statement.arguments.front().value->offset;
+  const syntax::QualifiedName name =
+      read_table_name(values[0].as_string(), statement.arguments.front().value->offset);
   const auto table = table_to_change(name, procedure.name, context);
   if (!table) {
     throw error(sqlstate::wrong_object_type, "\"{}\" is in memory, and has no snapshots or files",

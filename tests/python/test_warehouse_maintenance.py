@@ -255,3 +255,10 @@ def test_mistakes_are_named(db, statement, message):
     with pytest.raises(trawl.Error, match=message):
         db.execute(statement)
     assert numbers(db) == [0]
+
+
+def test_a_malformed_table_name_is_shown_at_its_argument():
+    with trawl.connect() as db, pytest.raises(trawl.Error, match="not a table's name") as raised:
+        db.execute("CALL create_tag('a b', 'x')")
+    line, caret = str(raised.value).splitlines()[1:3]
+    assert caret.index("^") == line.index("'a b'")
