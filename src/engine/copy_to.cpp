@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "base/names.h"
+#include "engine/copy_options.h"
+#include "engine/copy_partitioning.h"
 #include "engine/option_values.h"
 #include "engine/result_schema.h"
 #include "engine/write.h"
@@ -20,46 +22,6 @@ namespace trawl {
 namespace {
 
 constexpr int most = std::numeric_limits<int>::max();
-
-// A statement's options. Those that nobody has asked for are an error in the end.
-class Options {
- public:
-  explicit Options(const syntax::CopyTo& statement) : options_(statement.options) {}
-
-  const syntax::Option* find(const std::string& name) {
-    known_.push_back(name);
-    const auto is_named = [&](const syntax::Option& option) { return option.name.text == name; };
-    const auto found = std::find_if(options_.rbegin(), options_.rend(), is_named);
-    return found == options_.rend() ? nullptr : &*found;
-  }
-
-  // Sets `target` if the option is given.
-  template <class T, class Parse = std::identity>
-  void read(const std::string& name, T& target, const Parse& parse = {}) {
-    if (const syntax::Option* option = find(name)) {
-      try {
-        target = parse(option->value);
-      } catch (const Error& cause) {
-        throw cause.at(option->name.offset);
-      }
-    }
-  }
-
-  void require_all_known(std::string_view format) const {
-    for (const syntax::Option& option : options_) {
-      const syntax::Name& name = option.name;
-      if (std::ranges::find(known_, name.text) == known_.end()) {
-        throw error(sqlstate::syntax_error, "{} has no option \"{}\"", format, name.text)
-            .with_hint(suggest_name(name.text, known_))
-            .at(name.offset);
-      }
-    }
-  }
-
- private:
-  const std::vector<syntax::Option>& options_;
-  std::vector<std::string> known_;
-};
 
 int64_t parse_count(const std::string& text) {
   return parse_integer(text, 1, most);
@@ -106,7 +68,7 @@ bool is_text_format(std::string_view format) {
 }
 
 // The FORMAT option, or else the path's extension. A folder has Parquet files.
-std::string choose_format(const std::string& path, Options& options) {
+std::string choose_format(const std::string& path, CopyOptions& options) {
   const auto is_known = [](std::string_view format) {
     return is_text_format(format) || format == "parquet" || format == "arrow" ||
            format == "feather" || format == "arrows";
@@ -144,7 +106,8 @@ struct FileWriting {
   WriterFactory make_writer;
 };
 
-FileWriting write_parquet(const Schema& schema, Options& options, const StatementContext& context) {
+FileWriting write_parquet(const Schema& schema, CopyOptions& options,
+                          const StatementContext& context) {
   ParquetWriteOptions chosen;
   chosen.row_group_bytes = std::min(chosen.row_group_bytes, buffer_size(context));
   options.read("compression", chosen.compression);
@@ -165,7 +128,7 @@ FileWriting write_parquet(const Schema& schema, Options& options, const Statemen
           }};
 }
 
-FileWriting write_arrow(const Schema& schema, const std::string& format, Options& options) {
+FileWriting write_arrow(const Schema& schema, const std::string& format, CopyOptions& options) {
   IpcWriteOptions chosen{format == "arrows" ? IpcFormat::Stream : IpcFormat::File};
   options.read("compression", chosen.compression);
   options.read("compression_level", chosen.compression_level, parse_level);
@@ -175,7 +138,7 @@ FileWriting write_arrow(const Schema& schema, const std::string& format, Options
 }
 
 FileWriting write_text(const Schema& schema, const std::string& format, const std::string& path,
-                       Options& options, const QueryContext& context) {
+                       CopyOptions& options, const QueryContext& context) {
   CsvWriteOptions chosen{.delimiter = format == "tsv" ? "\t" : ","};
   FileCompression compression = read_ending(path).compression;
   std::optional<int> level;
@@ -198,120 +161,6 @@ FileWriting write_text(const Schema& schema, const std::string& format, const st
           }};
 }
 
-// Takes a name in double quotes, and the comma after it, from the front of a list.
-std::optional<std::string> take_quoted_name(std::string_view& list) {
-  const size_t start = list.find_first_not_of(' ');
-  if (start == std::string_view::npos || list[start] != '"') {
-    return std::nullopt;
-  }
-  std::string name;
-  for (size_t i = start + 1; i < list.size(); ++i) {
-    if (list[i] == '"' && !list.substr(++i).starts_with('"')) {
-      const size_t end = std::min(list.find_first_not_of(' ', i), list.size());
-      if (end < list.size() && list[end] != ',') {
-        break;
-      }
-      list.remove_prefix(std::min(end + 1, list.size()));
-      return name;
-    }
-    name += list[i];
-  }
-  return std::nullopt;
-}
-
-// The names in a list such as `a,"b,c"`. Quotes around several names are accepted, where no one
-// column is meant.
-std::vector<std::string> parse_column_names(std::string_view list, const Schema& schema) {
-  const auto is_column = [&](const std::string& name) {
-    return std::ranges::any_of(schema.fields,
-                               [&](const Field& field) { return same_name(field.name, name); });
-  };
-  std::vector<std::string> names;
-  while (!list.empty()) {
-    std::vector<std::string> words;
-    if (const std::optional<std::string> name = take_quoted_name(list)) {
-      words = parse_words(*name);
-      if (is_column(*name) || words.empty() || !std::ranges::all_of(words, is_column)) {
-        words = {*name};
-      }
-    } else {
-      const size_t end = std::min(list.find(','), list.size() - 1) + 1;
-      words = parse_words(list.substr(0, end));
-      list.remove_prefix(end);
-    }
-    names.insert(names.end(), words.begin(), words.end());
-  }
-  return names;
-}
-
-size_t find_key(const Schema& schema, const std::string& name, std::span<const size_t> keys) {
-  std::vector<std::string> names;
-  std::ranges::transform(schema.fields, std::back_inserter(names), &Field::name);
-  const size_t key = std::ranges::find_if(
-                         names, [&](const std::string& known) { return same_name(known, name); }) -
-                     names.begin();
-  if (key == names.size()) {
-    throw error(sqlstate::undefined_column, "column \"{}\" does not exist", name)
-        .with_hint(suggest_name(name, names));
-  }
-  if (std::ranges::find(keys, key) != keys.end()) {
-    throw error(sqlstate::duplicate_column, "PARTITION_BY names \"{}\" twice", name);
-  }
-  if (const Type& type = schema.fields[key].type; type.is_nested()) {
-    throw error(sqlstate::datatype_mismatch, "cannot partition by \"{}\", which is of type {}",
-                name, type.to_string());
-  }
-  return key;
-}
-
-Partitioning read_partitioning(const Schema& schema, Options& options) {
-  Partitioning partitioning;
-  bool stores_keys = false;
-  if (const syntax::Option* option = options.find("partition_by")) {
-    options.read("write_partition_columns", stores_keys, parse_boolean);
-    try {
-      for (const std::string& name : parse_column_names(option->value, schema)) {
-        partitioning.keys.push_back(find_key(schema, name, partitioning.keys));
-      }
-    } catch (const Error& cause) {
-      throw cause.at(option->name.offset);
-    }
-    if (partitioning.keys.empty()) {
-      throw error(sqlstate::syntax_error, "PARTITION_BY needs columns").at(option->name.offset);
-    }
-    if (!stores_keys && partitioning.keys.size() == schema.fields.size()) {
-      throw error(sqlstate::invalid_parameter_value, "PARTITION_BY leaves no column for the files")
-          .with_hint("Add the option WRITE_PARTITION_COLUMNS.")
-          .at(option->name.offset);
-    }
-  }
-  for (size_t column = 0; column < schema.fields.size(); ++column) {
-    if (stores_keys || std::ranges::find(partitioning.keys, column) == partitioning.keys.end()) {
-      partitioning.stored.push_back(column);
-    }
-  }
-  return partitioning;
-}
-
-ExistingFiles read_existing_files(Options& options, const Partitioning& partitioning) {
-  ExistingFiles chosen = ExistingFiles::Refuse;
-  for (const auto& [name, choice] :
-       {std::pair{"append", ExistingFiles::Keep}, std::pair{"overwrite", ExistingFiles::Replace},
-        std::pair{"overwrite_partitions", ExistingFiles::ReplaceInWrittenFolders}}) {
-    bool is_chosen = false;
-    options.read(name, is_chosen, parse_boolean);
-    if (is_chosen && chosen != ExistingFiles::Refuse) {
-      throw error(sqlstate::syntax_error,
-                  "APPEND, OVERWRITE and OVERWRITE_PARTITIONS exclude each other");
-    }
-    if (is_chosen && partitioning.keys.empty() && choice != ExistingFiles::Replace) {
-      throw error(sqlstate::syntax_error, "option \"{}\" needs PARTITION_BY", name);
-    }
-    chosen = is_chosen ? choice : chosen;
-  }
-  return chosen;
-}
-
 }  // namespace
 
 Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
@@ -321,7 +170,7 @@ Write plan_write(const syntax::CopyTo& statement, StatementContext& context) {
   if (path.empty()) {
     throw error(sqlstate::invalid_parameter_value, "the path to COPY to is empty");
   }
-  Options options(statement);
+  CopyOptions options(statement);
   const std::string format = choose_format(path, options);
   // Columns that are looked up by name must have distinct ones, as a table's must.
   const Plan rows = (format == "csv" || format == "tsv") && options.find("partition_by") == nullptr
