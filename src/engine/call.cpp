@@ -55,10 +55,6 @@ bool Call::ends_with_query() const {
          std::holds_alternative<syntax::QueryPtr>(statements_.back()->tree.node);
 }
 
-std::unique_ptr<Watch> Call::watch(const ExecuteOptions& options) const {
-  return std::make_unique<Watch>(*session_, options);
-}
-
 Error Call::locate_error(size_t statement_offset) const {
   Error cause = current_error();
   if (!cause.position()) {

@@ -21,8 +21,6 @@ class Call final : public LazyQuery {
   size_t statement_count() const { return statements_.size(); }
   bool ends_with_query() const;
 
-  std::unique_ptr<Watch> watch(const ExecuteOptions& options) const override;
-
   // Runs all statements but the last, to their ends.
   void run_leading(Watch& watch) const;
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/cast_columns.h"
 #include "engine/definitions.h"
 #include "engine/memory_writes.h"
 #include "engine/result_schema.h"
@@ -155,14 +156,7 @@ void define_schema(const syntax::CreateTable& statement, std::span<const Defined
 
 Plan cast_to_stored_types(const Plan& rows, const TableMetadata& metadata) {
   const Schema stored = to_sql_schema(metadata.current_schema(), metadata.properties);
-  IdAllocator ids(rows);
-  plan::Project project;
-  for (const Column& column : rows.columns()) {
-    const Type& type = stored.fields[project.columns.size()].type;
-    project.columns.push_back(
-        {ids.make_column(type, column.name), make_cast(column.reference(), type)});
-  }
-  return Plan(std::move(project), {rows});
+  return cast_columns(rows, [&](size_t position) { return stored.fields[position].type; });
 }
 
 // Losing the race for a name is no failure unless the statement wants the name to be free.

@@ -1,4 +1,4 @@
-// The table functions for an Iceberg table that is given by its path.
+// The table functions for an Iceberg table that is given by its name or its path.
 
 #pragma once
 

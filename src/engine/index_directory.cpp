@@ -6,6 +6,15 @@
 #include "engine/external_tables.h"
 
 namespace trawl {
+namespace {
+
+bool has_key(const std::optional<ResolvedTable>& table, const std::string& key,
+             const StatementContext& context) {
+  const std::optional<IndexHome> home = table ? index_home(*table, context) : std::nullopt;
+  return home && home->table_key == key;
+}
+
+}  // namespace
 
 IndexHome index_home(const iceberg::Table& table, const StatementContext& context) {
   const iceberg::TableMetadata& metadata = *table.metadata;
@@ -73,6 +82,35 @@ std::vector<ListedStore> list_index_stores(const StatementContext& context) {
     }
   }
   return stores;
+}
+
+// A table that has been renamed is looked for in its catalog.
+std::optional<ResolvedTable> find_indexed_table(const indexing::IndexRecord& index,
+                                                const ListedStore& store,
+                                                const StatementContext& context) {
+  const NameResolver& names = context.names();
+  const TableName name = store.table.value_or(
+      TableName{{index.table_name[0], index.table_name[1]}, index.table_name[2]});
+  const AttachedCatalog* catalog = names.find_catalog(name.schema.catalog);
+  if (catalog == nullptr && !name.schema.is_temporary()) {
+    return std::nullopt;
+  }
+  if (auto table = names.find_in(name.schema, name.name);
+      has_key(table, index.table_key, context)) {
+    return table;
+  }
+  for (const std::string& schema :
+       catalog != nullptr ? names.list_schemas(*catalog) : std::vector<std::string>()) {
+    for (const ListedTable& listed : names.list({catalog->name, schema})) {
+      auto table = listed.kind == iceberg::ObjectKind::Table
+                       ? names.find_in({catalog->name, schema}, listed.name)
+                       : std::nullopt;
+      if (has_key(table, index.table_key, context)) {
+        return table;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace trawl

@@ -39,7 +39,5 @@ std::vector<ListedStore> list_index_stores(const StatementContext& context);
 std::optional<ResolvedTable> find_indexed_table(const indexing::IndexRecord& index,
                                                 const ListedStore& store,
                                                 const StatementContext& context);
-// The view trawl_indexes.
-TableSourcePtr list_indexes(const StatementContext& context);
 
 }  // namespace trawl

@@ -1,17 +1,10 @@
-// The view trawl_indexes: a row for each index, as it stands for the present snapshot of its table.
-
-#include <algorithm>
+#include "engine/index_listing.h"
 
 #include "engine/index_directory.h"
+#include "engine/listing.h"
 
 namespace trawl {
 namespace {
-
-bool has_key(const std::optional<ResolvedTable>& table, const std::string& key,
-             const StatementContext& context) {
-  const std::optional<IndexHome> home = table ? index_home(*table, context) : std::nullopt;
-  return home && home->table_key == key;
-}
 
 struct IndexState {
   std::string table;
@@ -65,47 +58,19 @@ std::vector<Value> describe(const indexing::IndexRecord& index, IndexState state
 
 }  // namespace
 
-// A table that has been renamed is looked for in its catalog.
-std::optional<ResolvedTable> find_indexed_table(const indexing::IndexRecord& index,
-                                                const ListedStore& store,
-                                                const StatementContext& context) {
-  const NameResolver& names = context.names();
-  const TableName name = store.table.value_or(
-      TableName{{index.table_name[0], index.table_name[1]}, index.table_name[2]});
-  const AttachedCatalog* catalog = names.find_catalog(name.schema.catalog);
-  if (catalog == nullptr && !name.schema.is_temporary()) {
-    return std::nullopt;
-  }
-  if (auto table = names.find_in(name.schema, name.name);
-      has_key(table, index.table_key, context)) {
-    return table;
-  }
-  for (const std::string& schema :
-       catalog != nullptr ? names.list_schemas(*catalog) : std::vector<std::string>()) {
-    for (const ListedTable& listed : names.list({catalog->name, schema})) {
-      auto table = listed.kind == iceberg::ObjectKind::Table
-                       ? names.find_in({catalog->name, schema}, listed.name)
-                       : std::nullopt;
-      if (has_key(table, index.table_key, context)) {
-        return table;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 TableSourcePtr list_indexes(const StatementContext& context) {
-  const Schema schema{{{"index_name", TypeId::Text},
-                       {"table_name", TypeId::Text},
-                       {"columns", Type::list(TypeId::Text)},
-                       {"method", TypeId::Text},
-                       {"options", TypeId::Text},
-                       {"segments", TypeId::Int64},
-                       {"size_bytes", TypeId::Int64},
-                       {"covered_rows", TypeId::Int64},
-                       {"total_rows", TypeId::Int64},
-                       {"coverage", TypeId::Float64}}};
-  ChunkBuilder rows(schema, context.query().memory);
+  Listing rows("trawl_indexes",
+               {{"index_name", TypeId::Text},
+                {"table_name", TypeId::Text},
+                {"columns", Type::list(TypeId::Text)},
+                {"method", TypeId::Text},
+                {"options", TypeId::Text},
+                {"segments", TypeId::Int64},
+                {"size_bytes", TypeId::Int64},
+                {"covered_rows", TypeId::Int64},
+                {"total_rows", TypeId::Int64},
+                {"coverage", TypeId::Float64}},
+               context.query());
   for (const ListedStore& store : list_index_stores(context)) {
     const auto records = store.store->records(context.query());
     for (const indexing::IndexRecord& index : *records) {
@@ -118,17 +83,11 @@ TableSourcePtr list_indexes(const StatementContext& context) {
         state = IndexState{index.table_name[2]};
       }
       if (state) {
-        const std::vector<Value> values = describe(index, std::move(*state));
-        Batch row{.size = 1};
-        for (size_t i = 0; i < schema.fields.size(); ++i) {
-          row.columns.push_back(i < values.size() ? Vector::constant(values[i], 1)
-                                                  : Vector::nulls(schema.fields[i].type, 1));
-        }
-        rows.append(row);
+        rows.add(describe(index, std::move(*state)));
       }
     }
   }
-  return std::make_shared<MemoryTable>("trawl_indexes", schema, std::move(rows).finish());
+  return std::move(rows).finish();
 }
 
 }  // namespace trawl

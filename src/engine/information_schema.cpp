@@ -3,37 +3,13 @@
 #include <algorithm>
 
 #include "base/names.h"
+#include "engine/listing.h"
 #include "engine/name_resolver.h"
 #include "engine/result_schema.h"
 #include "sql/grammar.h"
 
 namespace trawl {
 namespace {
-
-class Listing {
- public:
-  Listing(std::string name, std::vector<Field> fields, const StatementContext& context)
-      : name_(std::move(name)),
-        schema_{std::move(fields)},
-        rows_(schema_, context.query().memory) {}
-
-  void add(std::initializer_list<Value> values) {
-    Batch row{.size = 1};
-    for (const Value& value : values) {
-      row.columns.push_back(Vector::constant(value, 1));
-    }
-    rows_.append(row);
-  }
-
-  TableSourcePtr finish() && {
-    return std::make_shared<MemoryTable>(name_, schema_, std::move(rows_).finish());
-  }
-
- private:
-  std::string name_;
-  Schema schema_;
-  ChunkBuilder rows_;
-};
 
 std::vector<Field> text_fields(std::initializer_list<const char*> names) {
   std::vector<Field> fields;
@@ -77,7 +53,7 @@ std::vector<Field> columns_of(const SchemaName& schema, const std::string& table
 
 TableSourcePtr list_schemata(const std::string& catalog, std::span<const SchemaName> schemas,
                              const StatementContext& context) {
-  Listing rows("schemata", text_fields({"catalog_name", "schema_name"}), context);
+  Listing rows("schemata", text_fields({"catalog_name", "schema_name"}), context.query());
   for (const SchemaName& schema : schemas) {
     rows.add({Value::text(catalog), Value::text(schema.schema)});
   }
@@ -87,7 +63,7 @@ TableSourcePtr list_schemata(const std::string& catalog, std::span<const SchemaN
 TableSourcePtr list_tables(const std::string& catalog, std::span<const SchemaName> schemas,
                            const StatementContext& context) {
   Listing rows("tables", text_fields({"table_catalog", "table_schema", "table_name", "table_type"}),
-               context);
+               context.query());
   for (const SchemaName& schema : schemas) {
     for (const auto& [name, kind] : context.names().list(schema)) {
       rows.add({Value::text(catalog), Value::text(schema.schema), Value::text(name),
@@ -102,7 +78,7 @@ TableSourcePtr list_columns(const std::string& catalog, std::span<const SchemaNa
   std::vector<Field> fields = text_fields(
       {"table_catalog", "table_schema", "table_name", "column_name", "is_nullable", "data_type"});
   fields.insert(fields.begin() + 4, {"ordinal_position", TypeId::Int64});
-  Listing rows("columns", std::move(fields), context);
+  Listing rows("columns", std::move(fields), context.query());
   if (context.only_describes()) {
     return std::move(rows).finish();
   }

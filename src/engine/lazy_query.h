@@ -21,7 +21,6 @@ class LazyQuery {
 
   virtual ~LazyQuery() = default;
 
-  virtual std::unique_ptr<Watch> watch(const ExecuteOptions& options) const = 0;
   // Starts a statement and binds the query in it. Errors leave as trawl::Error.
   virtual void bind(Watch& watch, const Use& use) const = 0;
   // Binds it as the input of further steps.

@@ -22,6 +22,8 @@ class [[gnu::visibility("hidden")]] Relation::Impl {
   // For steps that have been checked.
   Impl(std::shared_ptr<Session> owner, std::shared_ptr<const frame::Frame> steps);
 
+  // Binds the query for one call that leaves no result behind.
+  void bind(const ExecuteOptions& options, const LazyQuery::Use& use) const;
   std::unique_ptr<ResultState> start(const ExecuteOptions& options) const;
 
   std::shared_ptr<Session> session;

@@ -2,6 +2,7 @@
 
 #include "column/arrow_export.h"
 #include "column/arrow_schema.h"
+#include "engine/cast_columns.h"
 #include "engine/current_error.h"
 #include "engine/result_schema.h"
 #include "engine/result_state.h"
@@ -58,16 +59,6 @@ class ExportedStream {
 };
 
 }  // namespace
-
-Plan cast_to_text(const Plan& plan) {
-  IdAllocator ids(plan);
-  plan::Project texts;
-  for (const Column& column : plan.columns()) {
-    texts.columns.push_back(
-        {ids.make_column(TypeId::Text, column.name), make_cast(column.reference(), TypeId::Text)});
-  }
-  return Plan(std::move(texts), {plan});
-}
 
 Result::Impl::Impl(Outcome outcome, ResultFormat format, const QueryContext& context,
                    std::string temp_directory, std::unique_ptr<Watch> watch)

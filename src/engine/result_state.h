@@ -51,7 +51,4 @@ class [[gnu::visibility("hidden")]] Result::Impl {
 
 using ResultState = Result::Impl;
 
-// With each column as TEXT.
-Plan cast_to_text(const Plan& plan);
-
 }  // namespace trawl

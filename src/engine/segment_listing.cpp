@@ -1,7 +1,8 @@
 #include "engine/segment_listing.h"
 
 #include <algorithm>
-#include <array>
+
+#include "engine/listing.h"
 
 namespace trawl {
 namespace {
@@ -16,8 +17,8 @@ void if_readable(const QueryContext& context, const Action& action) {
   }
 }
 
-Batch describe(const indexing::ColumnIndex& column, const std::string& name,
-               const indexing::SegmentPtr& segment, const QueryContext& context) {
+std::vector<Value> describe(const indexing::ColumnIndex& column, const std::string& name,
+                            const indexing::SegmentPtr& segment, const QueryContext& context) {
   const std::vector<SourceFile>& files = column.table().files(context);
   const indexing::Coverage coverage = indexing::cover(files, {&segment, 1});
   std::vector<Value> paths;
@@ -26,21 +27,16 @@ Batch describe(const indexing::ColumnIndex& column, const std::string& name,
       paths.push_back(Value::text(range.file.path));
     }
   }
-  const std::array values{Value::text(name),
-                          Value::text(column.definition().name),
-                          Value::text(column.table().name()),
-                          Value::text(column.column().name),
-                          Value::bigint(static_cast<int64_t>(segment->size())),
-                          Value::bigint(coverage.covered_rows),
-                          Value::nested(Type::list(TypeId::Text), std::move(paths))};
-  Batch row{.size = 1};
-  for (const Value& value : values) {
-    row.columns.push_back(Vector::constant(value, 1));
-  }
-  return row;
+  return {Value::text(name),
+          Value::text(column.definition().name),
+          Value::text(column.table().name()),
+          Value::text(column.column().name),
+          Value::bigint(static_cast<int64_t>(segment->size())),
+          Value::bigint(coverage.covered_rows),
+          Value::nested(Type::list(TypeId::Text), std::move(paths))};
 }
 
-void add_segments(ChunkBuilder& rows, const indexing::IndexRecord& index, const ListedStore& store,
+void add_segments(Listing& rows, const indexing::IndexRecord& index, const ListedStore& store,
                   const StatementContext& context) {
   const std::optional<ResolvedTable> table = find_indexed_table(index, store, context);
   if (!table) {
@@ -55,7 +51,7 @@ void add_segments(ChunkBuilder& rows, const indexing::IndexRecord& index, const 
     const indexing::ColumnIndex& column = *opened->indexes().at(record.column);
     if_readable(context.query(), [&] {
       const auto segment = store.store->open_segment(index, record, column, context.query());
-      rows.append(describe(column, record.name, segment, context.query()));
+      rows.add(describe(column, record.name, segment, context.query()));
     });
   }
 }
@@ -77,21 +73,22 @@ NamedSegment find_segment(std::string_view name, const StatementContext& context
 }
 
 TableSourcePtr list_segments(const StatementContext& context) {
-  const Schema schema{{{"segment", TypeId::Text},
-                       {"index_name", TypeId::Text},
-                       {"table_name", TypeId::Text},
-                       {"column_name", TypeId::Text},
-                       {"size_bytes", TypeId::Int64},
-                       {"covered_rows", TypeId::Int64},
-                       {"files", Type::list(TypeId::Text)}}};
-  ChunkBuilder rows(schema, context.query().memory);
+  Listing rows("trawl_segments",
+               {{"segment", TypeId::Text},
+                {"index_name", TypeId::Text},
+                {"table_name", TypeId::Text},
+                {"column_name", TypeId::Text},
+                {"size_bytes", TypeId::Int64},
+                {"covered_rows", TypeId::Int64},
+                {"files", Type::list(TypeId::Text)}},
+               context.query());
   for (const ListedStore& store : list_index_stores(context)) {
     const auto records = store.store->records(context.query());
     for (const indexing::IndexRecord& index : *records) {
       if_readable(context.query(), [&] { add_segments(rows, index, store, context); });
     }
   }
-  return std::make_shared<MemoryTable>("trawl_segments", schema, std::move(rows).finish());
+  return std::move(rows).finish();
 }
 
 }  // namespace trawl

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "engine/file_formats.h"
 #include "engine/index_directory.h"
+#include "engine/index_listing.h"
 #include "engine/index_planning.h"
 #include "engine/information_schema.h"
 #include "engine/name_hints.h"

@@ -115,8 +115,8 @@ bool is_table_folder(const std::string& folder, const QueryContext& context) {
   });
 }
 
-// With no slash at its end.
-std::string absolute_location(std::string location) {
+// Absolute, with links resolved and no slash at its end.
+std::string canonical_location(std::string location) {
   if (location.starts_with("file://")) {
     location.erase(0, location.find("//") + 2);
   }
@@ -198,7 +198,7 @@ std::string vacant_location(const std::string& location, const StatementContext&
   if (location.empty()) {
     throw error(sqlstate::invalid_parameter_value, "a table's location cannot be empty");
   }
-  std::string folder = absolute_location(location);
+  std::string folder = canonical_location(location);
   const auto refusal = [&](std::string_view reason) {
     return error(sqlstate::duplicate_object, "the location \"{}\" {}", location, reason)
         .with_hint(
@@ -209,7 +209,7 @@ std::string vacant_location(const std::string& location, const StatementContext&
     throw refusal("is not empty");
   }
   if (const auto& warehouse = context.database().warehouse();
-      warehouse && (absolute_location(*warehouse) + '/').starts_with(folder + '/')) {
+      warehouse && (canonical_location(*warehouse) + '/').starts_with(folder + '/')) {
     throw refusal("holds the warehouse");
   }
   const size_t root = is_remote(folder) ? folder.find("//") + 1 : 0;
@@ -222,7 +222,7 @@ std::string vacant_location(const std::string& location, const StatementContext&
 }
 
 bool is_same_location(const std::string& left, const std::string& right) {
-  return absolute_location(left) == absolute_location(right);
+  return canonical_location(left) == canonical_location(right);
 }
 
 iceberg::JsonText portable_default(const Expr& value, const iceberg::SchemaField& field,

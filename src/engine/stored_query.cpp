@@ -15,10 +15,6 @@ class StoredQuery final : public LazyQuery {
   StoredQuery(std::shared_ptr<Session> session, std::string bytes)
       : session_(std::move(session)), bytes_(std::move(bytes)) {}
 
-  std::unique_ptr<Watch> watch(const ExecuteOptions& options) const override {
-    return std::make_unique<Watch>(*session_, options);
-  }
-
   void bind(Watch& watch, const Use& use) const override {
     try {
       StatementContext context(*session_, watch, {});

@@ -7,6 +7,7 @@
 #include "column/arrow_schema.h"
 #include "distribute/cut_plan.h"
 #include "distribute/explain_stages.h"
+#include "engine/cast_columns.h"
 #include "engine/cluster/stored_table.h"
 #include "engine/relation_state.h"
 #include "exec/spill/row_block.h"
@@ -48,14 +49,8 @@ Type common_type(const Type& type) {
 }
 
 Plan with_common_types(const Plan& plan) {
-  IdAllocator ids(plan);
-  plan::Project outputs;
-  for (const Column& column : plan.columns()) {
-    const Type type = common_type(column.type);
-    outputs.columns.push_back(
-        {ids.make_column(type, column.name), make_cast(column.reference(), type)});
-  }
-  return Plan(std::move(outputs), {plan}, plan.estimated_rows());
+  return cast_columns(plan,
+                      [&](size_t position) { return common_type(plan.columns()[position].type); });
 }
 
 std::vector<size_t> fields_of(const plan::Scan& scan) {
@@ -218,7 +213,7 @@ namespace trawl {
 
 Job Relation::distribute(const ClusterOptions& options) const {
   Job job;
-  impl_->query->bind(*impl_->query->watch({}), [&](const Plan& bound, StatementContext& context) {
+  impl_->bind({}, [&](const Plan& bound, StatementContext& context) {
     job = cluster::JobPlanner(options, context).plan(bound);
   });
   return job;

@@ -17,10 +17,6 @@ class FrameQuery final : public LazyQuery {
   FrameQuery(std::shared_ptr<Session> session, StepPtr step)
       : session_(std::move(session)), step_(std::move(step)) {}
 
-  std::unique_ptr<Watch> watch(const ExecuteOptions& options) const override {
-    return std::make_unique<Watch>(*session_, options);
-  }
-
   void bind(Watch& watch, const Use& use) const override {
     try {
       StatementContext context(*session_, watch, {});

@@ -1,7 +1,8 @@
 // Steps that have been checked, as a relation holds them.
 //
 // A new step is checked over stand-ins for its inputs. So that costs the same however many steps
-// came before, asks no catalog, and keeps no table alive.
+// came before, asks no catalog about its inputs, and keeps no table alive. The exception is a step
+// that needs_tables().
 
 #pragma once
 

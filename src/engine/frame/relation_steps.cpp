@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/cast_columns.h"
 #include "engine/frame/descriptors.h"
 #include "engine/frame/frame.h"
 #include "engine/parameters.h"
@@ -61,12 +62,12 @@ frame::TextArm text_arm(const TextColumns& columns, std::string_view text) {
 std::vector<Batch> compute(const Relation::Impl& relation, StepPtr step,
                            const ExecuteOptions& options, const PlanRewriter& adapt) {
   const auto query = frame::make_frame_query(relation.session, std::move(step));
-  const std::unique_ptr<Watch> watch = query->watch(options);
+  Watch watch(*relation.session, options);
   std::vector<Batch> batches;
-  query->bind(*watch, [&](const Plan& bound, StatementContext& context) {
+  query->bind(watch, [&](const Plan& bound, StatementContext& context) {
     Execution execution(adapt(context.optimize(bound)), context.query(),
                         context.settings().temp_directory);
-    while (std::optional<Batch> batch = watch->next(execution)) {
+    while (std::optional<Batch> batch = watch.next(execution)) {
       batches.push_back(std::move(*batch));
     }
   });
