@@ -1,17 +1,16 @@
 #include "storage/file_cache.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <ctime>
 #include <list>
 #include <mutex>
+#include <shared_mutex>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "storage/file_stamp.h"
 #include "storage/file_system.h"
 
 namespace trawl {
@@ -26,18 +25,10 @@ constexpr size_t remembered_refusals = 4096;
 
 enum class Standing : uint8_t { Probation, Protected };
 
-// A file system's clock moves in ticks, and two writes within one tick leave the same times. A tick
-// is a few milliseconds, or up to two seconds where times have no fraction.
+// A file system's clock moves in ticks, and two writes within one tick leave the same times.
 bool may_change_unnoticed(const std::string& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) {
-    return true;
-  }
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  const double age = static_cast<double>(now.tv_sec - status.st_ctim.tv_sec) +
-                     (1e-9 * static_cast<double>(now.tv_nsec - status.st_ctim.tv_nsec));
-  return age < (status.st_ctim.tv_nsec == 0 ? 2.0 : 0.02);
+  const std::optional<local::FileStamp> stamp = local::stamp_of(path);
+  return !stamp || !local::is_settled(stamp->changed_nanoseconds);
 }
 
 }  // namespace
@@ -62,29 +53,35 @@ struct FileCache::Key {
   }
 };
 
-// Nothing is charged and no value is destroyed under its lock.
+// A scan looks up each of its pages, on all threads. So finding a protected entry takes a shared
+// lock and only marks it, and eviction gives a marked entry a second chance.
+//
+// Nothing is charged and no value is destroyed under the lock.
 class FileCache::Shard {
  public:
   explicit Shard(FileCache& cache) : cache_(cache) {}
 
   std::shared_ptr<const void> find(const Key& key) {
-    const std::scoped_lock lock(mutex_);
+    std::shared_lock lock(mutex_);
     const auto found = by_key_.find(key);
     if (found == by_key_.end()) {
       return nullptr;
     }
-    const auto entry = found->second;
-    protected_.splice(protected_.begin(), queue(entry->standing), entry);
-    if (std::exchange(entry->standing, Standing::Protected) == Standing::Probation) {
-      cache_.probation_size_ -= entry->charge.bytes();
+    Entry& entry = *found->second;
+    std::shared_ptr<const void> value = entry.value;
+    if (entry.standing == Standing::Probation) {
+      lock.unlock();
+      protect(key);
+    } else if (!entry.is_marked) {
+      entry.is_marked = true;
     }
-    return entry->value;
+    return value;
   }
 
   void insert(const Key& key, std::shared_ptr<const void> value, MemoryCharge charge) {
     const size_t bytes = charge.bytes();
     Queue added;
-    added.push_back({key, std::move(value), std::move(charge)});
+    added.emplace_back(key, std::move(value), std::move(charge));
     const std::scoped_lock lock(mutex_);
     if (by_key_.emplace(key, added.begin()).second) {
       probation_.splice(probation_.begin(), added);
@@ -93,13 +90,16 @@ class FileCache::Shard {
     }
   }
 
-  // Evicts the least recently used entry of that standing, if there is one.
+  // Evicts the oldest unmarked entry of that standing. False if there is no entry.
   bool evict(Standing standing) {
     Queue evicted;
     const std::scoped_lock lock(mutex_);
     Queue& entries = queue(standing);
     if (entries.empty()) {
       return false;
+    }
+    while (entries.back().is_marked.exchange(false)) {
+      entries.splice(entries.begin(), entries, std::prev(entries.end()));
     }
     evicted.splice(evicted.begin(), entries, std::prev(entries.end()));
     by_key_.erase(evicted.front().key);
@@ -111,7 +111,7 @@ class FileCache::Shard {
 
   // Whether it has been asked about `hash` lately.
   bool has_seen(uint64_t hash) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(seen_mutex_);
     if (seen_.size() == remembered_refusals) {
       seen_earlier_ = std::exchange(seen_, {});
     }
@@ -124,8 +124,9 @@ class FileCache::Shard {
     std::shared_ptr<const void> value;
     MemoryCharge charge;
     Standing standing = Standing::Probation;
+    std::atomic<bool> is_marked = false;
   };
-  // The most recently used come first.
+  // The newest come first.
   using Queue = std::list<Entry>;
   struct KeyHash {
     size_t operator()(const Key& key) const { return key.hash(); }
@@ -135,11 +136,23 @@ class FileCache::Shard {
     return standing == Standing::Probation ? probation_ : protected_;
   }
 
+  // Another thread may have protected or evicted the entry since it was found.
+  void protect(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_key_.find(key);
+    if (found != by_key_.end() && found->second->standing == Standing::Probation) {
+      found->second->standing = Standing::Protected;
+      protected_.splice(protected_.begin(), probation_, found->second);
+      cache_.probation_size_ -= found->second->charge.bytes();
+    }
+  }
+
   FileCache& cache_;
-  std::mutex mutex_;
+  std::shared_mutex mutex_;
   Queue probation_;
   Queue protected_;
   std::unordered_map<Key, Queue::iterator, KeyHash> by_key_;
+  std::mutex seen_mutex_;
   std::unordered_set<uint64_t> seen_;
   std::unordered_set<uint64_t> seen_earlier_;
 };
@@ -148,7 +161,9 @@ std::shared_ptr<const void> CachedFile::find(const std::type_info& type, uint64_
   if (cache_ == nullptr) {
     return nullptr;
   }
-  return cache_->shard_of(file_->hash_of(part)).find({file_, &type, part});
+  // The key only borrows the file, whose count of owners all threads would otherwise contend for.
+  const FileCache::Key key{{std::shared_ptr<void>(), file_.get()}, &type, part};
+  return cache_->shard_of(key.hash()).find(key);
 }
 
 void CachedFile::insert(const std::type_info& type, uint64_t part,

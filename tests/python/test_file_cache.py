@@ -76,6 +76,19 @@ def test_a_large_scan_does_not_flush_what_is_in_use(tmp_path):
         assert bytes_read(db, large) > 12_000_000
 
 
+def test_what_stays_in_use_outlasts_what_was_used_twice(tmp_path):
+    hot, *others = (tmp_path / f"{number}.parquet" for number in range(13))
+    for path in (hot, *others):
+        write(path, 1, rows=50_000, max_rows_per_page=1_000)
+    let_settle()
+    with trawl.connect(cache_size="3MB") as db:
+        total(db, hot)
+        for path in others:
+            assert bytes_read(db, hot) == 0
+            assert [total(db, path), total(db, path)] == [50_000, 50_000]
+        assert bytes_read(db, others[0]) > 0
+
+
 def test_queries_take_the_memory_that_the_cache_holds(tmp_path):
     path = tmp_path / "a.parquet"
     write(path, 1, rows=3_000_000)
