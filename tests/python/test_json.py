@@ -96,6 +96,35 @@ def test_a_late_key_is_found_or_is_an_error(read, late):
     assert read(content, "columns => {'a': 'STRUCT(b INT)'}")[-1] == {"a": {"b": 1}}
 
 
+@pytest.mark.parametrize(
+    ("usual", "late"),
+    [
+        (1, "12"),
+        (1, "1,234"),
+        (1, ""),
+        (1.5, "NaN"),
+        (True, "true"),
+        ("2024-01-31", ""),
+        ([1], ["7"]),
+    ],
+)
+def test_a_late_string_stays_text_or_is_an_error(read, usual, late):
+    content = lines([{"a": usual, "padding": "x" * 100}]) * 6_000 + lines([{"a": late}])
+    assert read(content)[-1]["a"] == late
+    with pytest.raises(trawl.DataError, match=r"(?s)line 6001.*cannot be read.*sample_size"):
+        read(content, "sample_size => '1kB'")
+
+
+def test_a_string_is_read_as_a_type_that_was_given(read):
+    assert read('{"a": "12"}', "types => {'a': 'INTEGER'}") == [{"a": 12}]
+
+
+def test_the_last_value_of_a_repeated_key_counts_in_a_map(read):
+    content = '{"m": {"a": 1, "b": 2, "a": 3}}\n{"m": {"a": 4}}\n'
+    expected = [{"m": list(json.loads(line)["m"].items())} for line in content.splitlines()]
+    assert read(content, "types => {'m': 'MAP(TEXT, INTEGER)'}") == expected
+
+
 def test_every_torn_line_is_an_error_or_is_skipped(read):
     whole = '{"a": [1, {"b": "x\\"y"}], "c": {"d": true}, "e": -1.5e3}'
     torn = [whole[:i] for i in range(1, len(whole))] + [whole[i:] for i in range(1, len(whole))]

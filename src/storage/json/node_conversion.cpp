@@ -1,5 +1,9 @@
 #include "storage/json/node_conversion.h"
 
+#include <unordered_map>
+
+#include "function/text_scanner.h"
+
 namespace trawl::json {
 namespace {
 
@@ -23,12 +27,27 @@ bool expect(Kind kind, const Item& item, const Reading& reading, const Conversio
   return !item.is_null() && item.node->kind == kind;
 }
 
+// Whether it is a string that would have made its column TEXT, had the sample held it. Its content
+// alone might well be read as a number, or as NULL.
+bool is_stray_string(const Node& node, const Reading& reading) {
+  if (node.kind != Kind::String || reading.is_declared || reading.type.id() == TypeId::Text) {
+    return false;
+  }
+  return reading.type.is_numeric() || reading.type.id() == TypeId::Boolean ||
+         trim_spaces(node.text).empty();
+}
+
 Vector convert_scalars(std::span<const Item> items, const Reading& reading,
                        const Conversion& conversion) {
   Array<Cell> cells(items.size());
   for (size_t i = 0; i < items.size(); ++i) {
+    const Item& item = items[i];
+    const bool is_stray = !item.is_null() && is_stray_string(*item.node, reading);
+    if (is_stray) {
+      report_misfit(item, reading, conversion);
+    }
     cells[i] =
-        cell_of(items[i].is_null() ? std::string_view() : items[i].node->text, items[i].record);
+        cell_of(item.is_null() || is_stray ? std::string_view() : item.node->text, item.record);
   }
   return convert_cells(cells, reading, conversion);
 }
@@ -77,6 +96,20 @@ Vector make_entries(const Type& map, std::span<const Item> members, Vector value
   return entries;
 }
 
+// Of a repeated key, the last value counts.
+void append_children(const Node& parent, Row record, Array<Item>& children) {
+  std::unordered_map<std::string_view, size_t> places;
+  for (const Node* child = parent.begin(); child != parent.end(); child = child->end()) {
+    if (parent.kind == Kind::Object) {
+      if (const auto [place, is_new] = places.try_emplace(child->key, children.size()); !is_new) {
+        children[place->second].node = child;
+        continue;
+      }
+    }
+    children.push_back({child, record});
+  }
+}
+
 // Lists and maps.
 Vector convert_sequences(std::span<const Item> items, const Reading& reading,
                          const Conversion& conversion) {
@@ -90,9 +123,7 @@ Vector convert_sequences(std::span<const Item> items, const Reading& reading,
     const size_t first = elements.size();
     bool is_valid = expect(kind, items[row], reading, conversion);
     if (is_valid) {
-      for (const Node* element = node->begin(); element != node->end(); element = element->end()) {
-        elements.push_back({element, record});
-      }
+      append_children(*node, record, elements);
     }
     if (is_valid && type.id() == TypeId::FixedList && elements.size() - first != type.width()) {
       report_misfit(items[row], reading, conversion);
