@@ -17,6 +17,14 @@ def test_compressed_csv(db, tmp_path, count):
     assert pa.input_stream(tmp_path / "a.csv", compression="zstd").read() == expected
 
 
+@pytest.mark.parametrize("null", ["", "NA"])
+def test_empty_text_and_null_are_read_back_apart(db, tmp_path, null):
+    path = tmp_path / "a.csv"
+    db.execute(f"COPY (VALUES (1, ''), (2, NULL), (3, 'NA')) TO '{path}' (NULL '{null}')")
+    found = db.execute(f"FROM read_csv('{path}', null => '{null}')").fetchall()
+    assert found == [(1, ""), (2, None), (3, "NA")]
+
+
 def test_a_bad_level_leaves_nothing(db, tmp_path):
     for name in ["a.csv.gz", "a.csv", "a.arrow", "a.parquet"]:
         with pytest.raises(trawl.Error, match="has no level 99"):

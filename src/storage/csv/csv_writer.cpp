@@ -105,7 +105,8 @@ class CsvWriter final : public TableWriter {
 
   void add_value(std::string_view text) {
     const auto is_special = [&](char byte) { return needs_quotes_[static_cast<uint8_t>(byte)]; };
-    if (text != options_.null_text && std::ranges::none_of(text, is_special)) {
+    // A bare empty field is read as NULL, whatever else stands for it.
+    if (!text.empty() && text != options_.null_text && std::ranges::none_of(text, is_special)) {
       pending_ += text;
       return;
     }
