@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "expr/evaluator.h"
+#include "function/calendar.h"
 #include "function/cast.h"
 #include "storage/memory/memory_table.h"
 #include "storage/memory/morsel_scan.h"
@@ -80,6 +81,11 @@ uint64_t series_size(Int128 start, Int128 stop, Int128 step, SeriesEnd end) {
   return std::min<UInt128>(size, std::numeric_limits<uint64_t>::max());
 }
 
+Error no_advance(const Value& step) {
+  return error(sqlstate::invalid_parameter_value, "a step of {} does not advance the series",
+               to_string(step));
+}
+
 // Months and a zone's days vary in length, so each value is computed from the one before.
 TableSourcePtr make_calendar_series(const Schema& schema, const Value& start, const Value& stop,
                                     const Value& step, SeriesEnd end, const QueryContext& context) {
@@ -101,8 +107,7 @@ TableSourcePtr make_calendar_series(const Schema& schema, const Value& start, co
     const Int128 before = position(row);
     row = advance.evaluate(row);
     if (span == 0 || position(row) <= before) {
-      throw error(sqlstate::invalid_parameter_value, "a step of {} does not advance the series",
-                  to_string(step));
+      throw no_advance(step);
     }
   }
   return std::make_shared<MemoryTable>(schema.fields[0].name, schema, std::move(rows).finish());
@@ -178,6 +183,9 @@ TableSourcePtr make_series(const std::string& name, std::span<const Value> argum
     ticks = step.as_integer();
   }
   const uint64_t size = series_size(start.as_integer(), stop.as_integer(), ticks, end);
+  if (is_temporal && size > 0 && std::abs(start.as<int64_t>()) == infinite_timestamp) {
+    throw no_advance(step);
+  }
   return std::make_shared<ArithmeticSeries>(std::move(schema), start.as_integer(), ticks, size);
 }
 
