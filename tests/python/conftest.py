@@ -94,6 +94,32 @@ def rest_schema(db, proxy):
     return name
 
 
+@pytest.fixture(scope="module")
+def running_s3():
+    """No test can reach any other server, or the keys of whoever runs it."""
+    from s3_server import KEY, SECRET, S3Server, hide_aws_settings  # moto is slow to import
+
+    with pytest.MonkeyPatch.context() as patch:
+        hide_aws_settings(patch)
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        server = S3Server()
+        patch.setenv("AWS_ENDPOINT_URL", server.endpoint)
+        yield server
+        server.stop()
+
+
+@pytest.fixture
+def s3(running_s3):
+    running_s3.reset()
+    return running_s3
+
+
+@pytest.fixture
+def bucket(s3):
+    return s3.new_bucket()
+
+
 @pytest.fixture(scope="session")
 def postgres():
     """A server that has the extension."""

@@ -1,6 +1,8 @@
 """moto's S3 on loopback, behind a proxy that counts requests and injects failures."""
 
 import http.client
+import io
+import itertools
 import logging
 import os
 import threading
@@ -8,10 +10,13 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
+import pyarrow as pa
+import pyarrow.parquet as pq
 from moto.server import ThreadedMotoServer
 
 KEY = "made-up-key"
 SECRET = "made-up-secret"
+DENIED = (403, "AccessDenied", "Access Denied")
 
 
 def hide_aws_settings(patch):
@@ -107,6 +112,16 @@ class S3Server(ThreadingHTTPServer):
         self.requests = []
         self.fault = lambda request: None
 
+    def new_bucket(self):
+        return Bucket(self.client)
+
+    def gets(self):
+        """The requests for the bytes of objects."""
+        return [r for r in self.requests if r.method == "GET" and "list-type" not in r.path]
+
+    def fetched(self):
+        return sum(request.size for request in self.gets())
+
     def handle_error(self, request, client_address):
         """Clients hang up when they are cancelled."""
 
@@ -114,3 +129,28 @@ class S3Server(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
         self.moto.stop()
+
+
+class Bucket:
+    numbers = itertools.count()
+
+    def __init__(self, client):
+        self.client = client
+        self.name = f"bucket-{next(self.numbers)}"
+        client.create_bucket(Bucket=self.name)
+
+    def __str__(self):
+        return f"s3://{self.name}"
+
+    def put(self, key, columns, **options):
+        content = io.BytesIO()
+        pq.write_table(pa.table(columns), content, **options)
+        self.client.put_object(Bucket=self.name, Key=key, Body=content.getvalue())
+        return content.tell()
+
+    def get(self, key):
+        return self.client.get_object(Bucket=self.name, Key=key)["Body"].read()
+
+    def keys(self):
+        listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", [])
+        return [entry["Key"] for entry in listed if not entry["Key"].endswith("/")]
