@@ -1,7 +1,5 @@
 #include "storage/iceberg/open_files.h"
 
-#include <algorithm>
-
 #include "base/scheduler.h"
 #include "storage/file_system.h"
 #include "storage/iceberg/row_lineage.h"
@@ -14,9 +12,7 @@ class FileOpener {
   FileOpener(const Table& table, std::span<const SourceColumn> columns, const DeleteSets* deletes,
              const QueryContext& context)
       : table_(table), columns_(columns), deletes_(deletes), context_(context) {
-    if (std::ranges::any_of(columns, [](const SourceColumn& column) {
-          return column.is(MetadataColumn::CreatedSequenceNumber);
-        })) {
+    if (has_column(columns, MetadataColumn::CreatedSequenceNumber)) {
       row_id_ranges_ = list_row_id_ranges(*table.metadata);
     }
   }

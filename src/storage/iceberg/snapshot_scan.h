@@ -1,4 +1,4 @@
-// Reading a snapshot's rows. Both ways choose files, and leave the rest to the Parquet reader.
+// Scans a snapshot: chooses its files and their deletes, and leaves the rest to the Parquet scan.
 
 #pragma once
 
@@ -19,20 +19,5 @@ std::unique_ptr<BatchSource> scan_snapshot(const SnapshotFiles& snapshot,
                                            std::span<const SourceColumn> columns,
                                            ScanRequest request, DeletedRows deleted_rows,
                                            RowFilter row_filter, const QueryContext& context);
-
-class HotRows;
-
-// What the fetchers of one source share. It all outlives them.
-struct FetchedSnapshot {
-  const TableSource& source;
-  const SnapshotFiles& files;
-  // For each of the source's fields.
-  std::span<const SourceColumn> columns;
-  HotRows& hot_rows;
-};
-
-std::unique_ptr<RowFetcher> fetch_from_snapshot(const FetchedSnapshot& snapshot,
-                                                std::span<const size_t> fields,
-                                                const QueryContext& context);
 
 }  // namespace trawl::iceberg

@@ -9,6 +9,7 @@
 #include "storage/iceberg/estimates.h"
 #include "storage/iceberg/hot_rows.h"
 #include "storage/iceberg/open_files.h"
+#include "storage/iceberg/snapshot_fetcher.h"
 #include "storage/parquet/parquet_scan.h"
 #include "storage/row_grouped.h"
 

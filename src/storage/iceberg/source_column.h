@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <variant>
 
 #include "column/type.h"
@@ -31,5 +33,10 @@ struct SourceColumn {
   }
   bool is(MetadataColumn column) const { return origin == decltype(origin)(column); }
 };
+
+inline bool has_column(std::span<const SourceColumn> columns, MetadataColumn wanted) {
+  return std::ranges::any_of(columns,
+                             [&](const SourceColumn& column) { return column.is(wanted); });
+}
 
 }  // namespace trawl::iceberg
