@@ -61,18 +61,4 @@ std::vector<FieldType> TableMetadata::partition_types(const PartitionSpec& spec)
   return types;
 }
 
-TableMetadata new_table_metadata(int format_version, std::vector<SchemaField> fields,
-                                 std::vector<PartitionField> partition_fields,
-                                 Properties properties) {
-  TableMetadata metadata{.format_version = format_version};
-  for (const PartitionField& field : partition_fields) {
-    metadata.last_partition_id = std::max(metadata.last_partition_id, field.field_id);
-  }
-  metadata.schemas.push_back({.fields = std::move(fields)});
-  metadata.last_column_id = metadata.schemas[0].highest_id();
-  metadata.specs.push_back({.fields = std::move(partition_fields)});
-  metadata.properties = std::move(properties);
-  return metadata;
-}
-
 }  // namespace trawl::iceberg

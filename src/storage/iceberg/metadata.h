@@ -143,10 +143,4 @@ struct TableMetadata {
   std::vector<FieldType> partition_types(const PartitionSpec& spec) const;
 };
 
-// A table with no snapshots, whose one schema and one spec have the id 0. The fields have their
-// ids. `uuid`, `location` and `last_updated_ms` are left to the catalog.
-TableMetadata new_table_metadata(int format_version, std::vector<SchemaField> fields,
-                                 std::vector<PartitionField> partition_fields = {},
-                                 Properties properties = {});
-
 }  // namespace trawl::iceberg

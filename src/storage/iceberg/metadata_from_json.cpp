@@ -156,8 +156,4 @@ TableMetadata parse_metadata(std::string_view json) {
   return metadata;
 }
 
-TableSchema parse_schema(std::string_view json) {
-  return read_schema(parse_json(json));
-}
-
 }  // namespace trawl::iceberg

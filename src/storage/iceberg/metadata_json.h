@@ -10,7 +10,6 @@ namespace trawl::iceberg {
 
 // Throws bad_file_format, or feature_not_supported for a later format version.
 TableMetadata parse_metadata(std::string_view json);
-TableSchema parse_schema(std::string_view json);
 
 inline constexpr const char* name_mapping_property = "schema.name-mapping.default";
 NameMapping parse_name_mapping(std::string_view json);

@@ -2,25 +2,15 @@
 
 #include <algorithm>
 #include <charconv>
-#include <ctime>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "storage/iceberg/catalog/warehouse_folder.h"
+#include "storage/iceberg/clock.h"
+#include "storage/iceberg/properties.h"
 
 namespace trawl::iceberg {
 namespace {
-
-int64_t now_in_milliseconds() {
-  timespec now{};
-  ::clock_gettime(CLOCK_REALTIME, &now);
-  return (now.tv_sec * 1000) + (now.tv_nsec / 1'000'000);
-}
-
-std::string_view property(const TableMetadata& metadata, std::string_view name) {
-  const auto found = metadata.properties.find(name);
-  return found == metadata.properties.end() ? std::string_view() : found->second;
-}
 
 int64_t leading_number(std::string_view text, int32_t otherwise) {
   std::from_chars(text.data(), text.data() + text.size(), otherwise);
@@ -29,7 +19,7 @@ int64_t leading_number(std::string_view text, int32_t otherwise) {
 
 // A log can name any file, and only the table's own metadata is ours to delete.
 bool is_own_metadata(const std::string& path, const TableMetadata& metadata) {
-  const std::string_view folder = property(metadata, "write.metadata.path");
+  const std::string folder = value_of(metadata.properties, "write.metadata.path");
   return (path.ends_with(".metadata.json") || path.ends_with(".metadata.json.gz")) &&
          (is_within(path, plain_path(metadata.location)) ||
           (!folder.empty() && is_within(path, plain_path(folder))));
@@ -47,7 +37,7 @@ std::string next_file_prefix(const Table& base) {
 std::vector<std::string> continue_log(const Table& base, const std::string& base_location,
                                       TableMetadata& next) {
   // Readers refuse metadata that is older than its own logs, whatever the clock did.
-  next.last_updated_ms = std::max(now_in_milliseconds(), base.metadata->last_updated_ms);
+  next.last_updated_ms = std::max(current_time_ms(), base.metadata->last_updated_ms);
   if (!next.snapshot_log.empty()) {
     next.last_updated_ms = std::max(next.last_updated_ms, next.snapshot_log.back().timestamp_ms);
   }
@@ -57,10 +47,10 @@ std::vector<std::string> continue_log(const Table& base, const std::string& base
     log.push_back({base.metadata->last_updated_ms, base_location});
   }
   const int64_t most = std::max<int64_t>(
-      leading_number(property(next, "write.metadata.previous-versions-max"), 100), 1);
+      leading_number(value_of(next.properties, "write.metadata.previous-versions-max"), 100), 1);
   const auto first_kept = log.end() - std::min<int64_t>(most, std::ssize(log));
   std::vector<std::string> obsolete;
-  if (same_name(property(next, delete_after_commit_property), "true")) {
+  if (same_name(value_of(next.properties, delete_after_commit_property), "true")) {
     for (auto entry = log.begin(); entry != first_kept; ++entry) {
       if (std::string path = plain_path(entry->metadata_file); is_own_metadata(path, next)) {
         obsolete.push_back(std::move(path));

@@ -1,7 +1,8 @@
 #include "storage/iceberg/catalog/rest_credentials.h"
 
 #include <algorithm>
-#include <chrono>
+
+#include "storage/iceberg/clock.h"
 
 namespace trawl::iceberg {
 namespace {
@@ -10,11 +11,6 @@ constexpr std::string_view s3_scheme = "s3://";
 constexpr int64_t renewal_margin_ms = 300'000;
 constexpr int64_t least_renewal_interval_ms = 1000;
 constexpr int64_t failed_renewal_interval_ms = 30'000;
-
-int64_t now_ms() {
-  using namespace std::chrono;
-  return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
-}
 
 struct Grant {
   std::vector<PrefixSettings> scopes;
@@ -55,7 +51,7 @@ void overlay(const Properties& properties, S3Settings& settings, RestClient& cli
 
 void note_expiry(const Properties& properties, Grant& grant) {
   if (const auto expiry = number_of(properties, "s3.session-token-expires-at-ms")) {
-    const int64_t now = now_ms();
+    const int64_t now = current_time_ms();
     const int64_t left = std::max(*expiry, now) - now;
     const int64_t wait = left - std::min(left / 2, renewal_margin_ms);
     grant.renew_at_ms =
@@ -117,9 +113,9 @@ class TableCredentials final : public VendedCredentials {
   std::vector<PrefixSettings> covering(const std::string& path,
                                        const QueryContext& context) override {
     std::unique_lock lock(mutex_);
-    if (now_ms() >= grant_.renew_at_ms && !matching(path).empty()) {
+    if (current_time_ms() >= grant_.renew_at_ms && !matching(path).empty()) {
       // Meanwhile other threads go on with the old keys, which have some time left.
-      grant_.renew_at_ms = now_ms() + failed_renewal_interval_ms;
+      grant_.renew_at_ms = current_time_ms() + failed_renewal_interval_ms;
       lock.unlock();
       std::optional<Grant> renewed = renew(context);
       lock.lock();

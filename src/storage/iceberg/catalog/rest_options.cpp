@@ -1,7 +1,6 @@
 #include "storage/iceberg/catalog/rest_options.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.h"
 
@@ -225,19 +224,6 @@ RestConnection read_connection(const std::string& uri, const Properties& options
     }
   }
   return connection;
-}
-
-std::string value_of(const Properties& properties, std::string_view name) {
-  const auto found = properties.find(name);
-  return found == properties.end() ? "" : found->second;
-}
-
-std::optional<int64_t> number_of(const Properties& properties, std::string_view name) {
-  const std::string text = value_of(properties, name);
-  const char* end = text.data() + text.size();
-  int64_t number = 0;
-  const auto [stop, failure] = std::from_chars(text.data(), end, number);
-  return failure == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace trawl::iceberg

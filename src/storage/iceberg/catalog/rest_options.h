@@ -10,7 +10,7 @@
 
 #include "storage/http/aws_profile.h"
 #include "storage/http/http_client.h"
-#include "storage/iceberg/type_mapping.h"
+#include "storage/iceberg/properties.h"
 
 namespace trawl::iceberg {
 
@@ -48,10 +48,5 @@ struct RestConnection {
 
 // `options` go by Iceberg's names.
 RestConnection read_connection(const std::string& uri, const Properties& options);
-
-// "" if there is none.
-std::string value_of(const Properties& properties, std::string_view name);
-// Empty unless the property is a whole number.
-std::optional<int64_t> number_of(const Properties& properties, std::string_view name);
 
 }  // namespace trawl::iceberg

@@ -1,8 +1,8 @@
 #include "storage/iceberg/catalog/rest_views.h"
 
 #include <algorithm>
-#include <chrono>
 
+#include "storage/iceberg/clock.h"
 #include "storage/iceberg/metadata_json.h"
 
 namespace trawl::iceberg {
@@ -82,22 +82,20 @@ Json write_schema_of(const StoredView& view) {
 }
 
 Json write_version(const StoredView& view, const Namespace& home) {
-  using namespace std::chrono;
   Json dependencies = Json::array();
   for (const ObjectName& name : view.dependencies) {
     dependencies.push_back(Json::array({name.schema, name.name}));
   }
   const Json representation{{"type", "sql"}, {"sql", view.sql}, {"dialect", own_dialect}};
-  return {
-      {"version-id", 1},
-      {"timestamp-ms", duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count()},
-      {"schema-id", 0},
-      {"summary",
-       {{"engine-name", own_dialect},
-        {dependencies_key, dependencies.dump()},
-        {alias_count_key, std::to_string(view.column_aliases.size())}}},
-      {"representations", Json::array({representation})},
-      {"default-namespace", home}};
+  return {{"version-id", 1},
+          {"timestamp-ms", current_time_ms()},
+          {"schema-id", 0},
+          {"summary",
+           {{"engine-name", own_dialect},
+            {dependencies_key, dependencies.dump()},
+            {alias_count_key, std::to_string(view.column_aliases.size())}}},
+          {"representations", Json::array({representation})},
+          {"default-namespace", home}};
 }
 
 // A server does not add a schema or a version that it has already. Null if there is none.

@@ -1,10 +1,10 @@
 #include "storage/iceberg/maintenance/expire_snapshots.h"
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
 #include "storage/iceberg/maintenance/table_files.h"
+#include "storage/iceberg/properties.h"
 #include "storage/iceberg/write/commit.h"
 
 namespace trawl::iceberg {
@@ -15,16 +15,11 @@ constexpr int64_t default_max_age_ms = int64_t{5} * 24 * 60 * 60 * 1000;
 using SnapshotIds = std::unordered_set<SnapshotId>;
 
 std::optional<int64_t> positive_property(const TableMetadata& metadata, std::string_view name) {
-  const auto found = metadata.properties.find(name);
-  if (found == metadata.properties.end()) {
-    return std::nullopt;
-  }
-  const std::string& text = found->second;
-  int64_t value = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (failure != std::errc() || end != text.data() + text.size() || value <= 0) {
+  const std::optional<int64_t> value = number_of(metadata.properties, name);
+  if (metadata.properties.contains(name) && value.value_or(0) <= 0) {
     throw error(sqlstate::invalid_parameter_value,
-                R"(the table property {} must be a positive whole number, not "{}")", name, text);
+                R"(the table property {} must be a positive whole number, not "{}")", name,
+                value_of(metadata.properties, name));
   }
   return value;
 }

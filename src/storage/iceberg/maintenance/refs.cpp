@@ -1,8 +1,8 @@
 #include "storage/iceberg/maintenance/refs.h"
 
 #include <algorithm>
-#include <chrono>
 
+#include "storage/iceberg/clock.h"
 #include "storage/iceberg/time_travel.h"
 #include "storage/iceberg/write/commit.h"
 
@@ -46,11 +46,9 @@ std::optional<SnapshotId> roll_back(const CatalogTable& table, SnapshotId target
     if (previous == target) {
       return std::nullopt;
     }
-    const int64_t now_ms =
-        std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
     const int64_t latest_ms = next.snapshot_log.empty() ? 0 : next.snapshot_log.back().timestamp_ms;
     next.refs[main_branch].snapshot_id = target;
-    next.snapshot_log.push_back({std::max(now_ms, latest_ms), target});
+    next.snapshot_log.push_back({std::max(current_time_ms(), latest_ms), target});
     return next;
   };
   commit(table, revise, nullptr, context);

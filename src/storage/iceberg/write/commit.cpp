@@ -4,8 +4,8 @@
 
 #include "storage/iceberg/catalog/sqlstates.h"
 #include "storage/iceberg/maintenance/expire_snapshots.h"
+#include "storage/iceberg/properties.h"
 #include "storage/iceberg/write/commit_turn.h"
-#include "storage/iceberg/write/numeric_property.h"
 
 namespace trawl::iceberg {
 namespace {
@@ -129,7 +129,7 @@ Table commit(const CatalogTable& base, const Revision& revise, NewFiles* written
   }
   const TableMetadata& metadata = *base.table.metadata;
   const int64_t timeout_ms =
-      find_count(metadata.properties, "commit.retry.total-timeout-ms").value_or(default_timeout_ms);
+      count_of(metadata.properties, "commit.retry.total-timeout-ms").value_or(default_timeout_ms);
   const int64_t start = monotonic_nanoseconds();
   for (int64_t attempts = 1;; ++attempts) {
     context.cancellation->check();

@@ -3,49 +3,11 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "storage/iceberg/properties.h"
 #include "storage/iceberg/write/column_rules.h"
-#include "storage/iceberg/write/numeric_property.h"
 
 namespace trawl::iceberg {
 namespace {
-
-std::vector<std::optional<FileState>> find_states(const Table& table,
-                                                  std::span<const DataFile* const> files,
-                                                  const QueryContext& context) {
-  std::vector<std::optional<FileState>> states(files.size());
-  const Snapshot* snapshot = table.metadata->current_snapshot();
-  if (snapshot == nullptr || files.empty()) {
-    return states;
-  }
-  const auto list = read_manifest_list(table, *snapshot, context);
-  const auto read = [&](ManifestContent content) {
-    std::vector<const ManifestFile*> manifests;
-    for (const ManifestFile& manifest : list->manifests) {
-      if (manifest.content == content) {
-        manifests.push_back(&manifest);
-      }
-    }
-    return read_manifests(table, manifests, context);
-  };
-  std::unordered_map<std::string_view, size_t> by_path;
-  for (size_t i = 0; i < files.size(); ++i) {
-    by_path.emplace(files[i]->path, i);
-  }
-  const DeleteIndex deletes(table, read(ManifestContent::Deletes));
-  for (const ManifestPtr& manifest : read(ManifestContent::Data)) {
-    context.cancellation->check();
-    for (const ManifestEntry& entry : manifest->entries) {
-      if (const auto found = by_path.find(entry.file.path); found != by_path.end()) {
-        if (states[found->second]) {
-          throw error(sqlstate::data_corrupted, "the table lists its data file \"{}\" twice",
-                      entry.file.path);
-        }
-        states[found->second] = state_of(entry, deletes);
-      }
-    }
-  }
-  return states;
-}
 
 void add_commit(const Snapshot& snapshot, History& history) {
   const auto found = snapshot.summary.find("operation");
@@ -59,7 +21,7 @@ void add_commit(const Snapshot& snapshot, History& history) {
     // A summary that counts files leaves out the counts that are zero.
     const bool has_counts = snapshot.summary.contains("total-data-files");
     const auto may_have = [&](std::string_view name) {
-      return find_count(snapshot.summary, name).value_or(has_counts ? 0 : 1) > 0;
+      return count_of(snapshot.summary, name).value_or(has_counts ? 0 : 1) > 0;
     };
     history.may_have_new_rows |= may_have("added-data-files");
     history.may_have_rewritten |= may_have("added-data-files") && may_have("deleted-data-files");
@@ -110,29 +72,42 @@ FileState state_of(const ManifestEntry& data, const DeleteIndex& deletes) {
   return state;
 }
 
-std::vector<FileState> states_of(const Table& table, std::span<const DataFile> files,
-                                 const QueryContext& context) {
-  std::vector<const DataFile*> wanted;
-  for (const DataFile& file : files) {
-    wanted.push_back(&file);
-  }
-  std::vector<FileState> states;
-  for (std::optional<FileState>& state : find_states(table, wanted, context)) {
-    if (state) {
-      states.push_back(std::move(*state));
-    }
-  }
-  return states;
-}
-
 std::vector<std::optional<FileState>> states_now(std::span<const FileState> before,
                                                  const Table& current,
                                                  const QueryContext& context) {
-  std::vector<const DataFile*> wanted;
-  for (const FileState& state : before) {
-    wanted.push_back(&state.data.file);
+  std::vector<std::optional<FileState>> states(before.size());
+  const Snapshot* snapshot = current.metadata->current_snapshot();
+  if (snapshot == nullptr || before.empty()) {
+    return states;
   }
-  return find_states(current, wanted, context);
+  const auto list = read_manifest_list(current, *snapshot, context);
+  const auto read = [&](ManifestContent content) {
+    std::vector<const ManifestFile*> manifests;
+    for (const ManifestFile& manifest : list->manifests) {
+      if (manifest.content == content) {
+        manifests.push_back(&manifest);
+      }
+    }
+    return read_manifests(current, manifests, context);
+  };
+  std::unordered_map<std::string_view, size_t> by_path;
+  for (size_t i = 0; i < before.size(); ++i) {
+    by_path.emplace(before[i].data.file.path, i);
+  }
+  const DeleteIndex deletes(current, read(ManifestContent::Deletes));
+  for (const ManifestPtr& manifest : read(ManifestContent::Data)) {
+    context.cancellation->check();
+    for (const ManifestEntry& entry : manifest->entries) {
+      if (const auto found = by_path.find(entry.file.path); found != by_path.end()) {
+        if (states[found->second]) {
+          throw error(sqlstate::data_corrupted, "the table lists its data file \"{}\" twice",
+                      entry.file.path);
+        }
+        states[found->second] = state_of(entry, deletes);
+      }
+    }
+  }
+  return states;
 }
 
 bool are_same_files(std::span<const DataFile> left, std::span<const DataFile> right) {

@@ -20,10 +20,6 @@ struct FileState {
 
 FileState state_of(const ManifestEntry& data, const DeleteIndex& deletes);
 
-// Of those of `files` that are live in the current snapshot, in their order.
-std::vector<FileState> states_of(const Table& table, std::span<const DataFile> files,
-                                 const QueryContext& context);
-
 // The states that the same files have in the current snapshot. Empty for one that is gone.
 std::vector<std::optional<FileState>> states_now(std::span<const FileState> before,
                                                  const Table& current, const QueryContext& context);

@@ -6,7 +6,7 @@
 
 #include "base/numeric.h"
 #include "function/cast.h"
-#include "storage/iceberg/write/numeric_property.h"
+#include "storage/iceberg/properties.h"
 
 namespace trawl::iceberg {
 namespace {
@@ -24,8 +24,7 @@ ManifestContent manifest_content_for(const DataFile& file) {
 }
 
 bool merges_manifests(const TableMetadata& metadata) {
-  const auto found = metadata.properties.find("commit.manifest-merge.enabled");
-  return found == metadata.properties.end() || found->second != "false";
+  return value_of(metadata.properties, "commit.manifest-merge.enabled") != "false";
 }
 
 int64_t rows_without_ids(std::span<const ManifestEntry> entries) {
@@ -103,16 +102,11 @@ void ManifestDrafts::reopen(Draft& draft) {
   draft.kept.reset();
 }
 
-void ManifestDrafts::add(std::span<const DataFile> files,
-                         std::optional<int64_t> data_sequence_number) {
-  const bool has_sequence_numbers = table_.metadata->format_version >= 2;
+void ManifestDrafts::add(std::span<const DataFile> files) {
   std::map<Kind, std::vector<ManifestEntry>> by_kind;
   for (const DataFile& file : files) {
     ManifestEntry entry{.snapshot_id = snapshot_.id, .file = file};
     promote_partition(entry.file, *table_.metadata, context_);
-    if (has_sequence_numbers && data_sequence_number && file.content == FileContent::Data) {
-      entry.sequence_number = *data_sequence_number;
-    }
     by_kind[{manifest_content_for(file), file.spec_id}].push_back(std::move(entry));
     added_.add(file);
   }
@@ -152,7 +146,7 @@ void ManifestDrafts::remove_if(ManifestContent content,
 
 void ManifestDrafts::merge_newest(ManifestContent content, int32_t spec_id) {
   const int64_t target_bytes =
-      find_count(table_.metadata->properties, "commit.manifest.target-size-bytes")
+      count_of(table_.metadata->properties, "commit.manifest.target-size-bytes")
           .value_or(default_target_bytes);
   // The newest first.
   std::vector<Draft*> run;

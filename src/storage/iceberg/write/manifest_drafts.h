@@ -24,7 +24,7 @@ class ManifestDrafts {
   ManifestDrafts(const Table& table, const Snapshot* parent, const Snapshot& snapshot,
                  const QueryContext& context);
 
-  void add(std::span<const DataFile> files, std::optional<int64_t> data_sequence_number);
+  void add(std::span<const DataFile> files);
   // These two see the live files that the parent had.
   void visit(ManifestContent content, const std::function<void(const ManifestEntry&)>& see);
   void remove_if(ManifestContent content, const std::function<bool(const ManifestEntry&)>& goes);

@@ -1,13 +1,13 @@
 #include "storage/iceberg/write/new_snapshot.h"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <random>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.h"
+#include "storage/iceberg/clock.h"
 #include "storage/iceberg/delete_index.h"
 #include "storage/iceberg/metadata_json.h"
 #include "storage/iceberg/write/manifest_drafts.h"
@@ -40,10 +40,9 @@ Snapshot start_snapshot(const TableMetadata& metadata, const Snapshot* parent) {
   }
   snapshot.sequence_number = metadata.format_version >= 2 ? metadata.last_sequence_number + 1 : 0;
   // The log must ascend, whatever the clocks of its writers say.
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  snapshot.timestamp_ms = std::max<int64_t>(
-      std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
-      metadata.snapshot_log.empty() ? 0 : metadata.snapshot_log.back().timestamp_ms);
+  snapshot.timestamp_ms =
+      std::max(current_time_ms(),
+               metadata.snapshot_log.empty() ? 0 : metadata.snapshot_log.back().timestamp_ms);
   snapshot.schema_id = metadata.current_schema_id;
   if (metadata.format_version >= 3) {
     snapshot.first_row_id = metadata.next_row_id;
@@ -97,8 +96,7 @@ class OldestData {
   int64_t overall_ = max_int64;
 };
 
-void remove_dangling_deletes(const Table& table, const FileChanges& changes,
-                             ManifestDrafts& drafts) {
+void remove_dangling_deletes(const Table& table, ManifestDrafts& drafts) {
   bool has_deletes = false;
   drafts.visit(ManifestContent::Deletes, [&](const ManifestEntry&) { has_deletes = true; });
   if (!has_deletes) {
@@ -110,14 +108,7 @@ void remove_dangling_deletes(const Table& table, const FileChanges& changes,
     paths.insert(table.rebase(entry.file.path));
     staying.add(entry.file, entry.sequence_number);
   });
-  // No earlier delete names a position in a new file, but its keys may match rows that keep their
-  // age.
-  OldestData coming;
-  for (const DataFile& file : changes.added) {
-    if (file.content == FileContent::Data) {
-      coming.add(file, changes.data_sequence_number.value_or(max_int64));
-    }
-  }
+  // No earlier delete applies to the files that this snapshot adds.
   drafts.remove_if(ManifestContent::Deletes, [&](const ManifestEntry& entry) {
     const DataFile& file = entry.file;
     if (file.content == FileContent::PositionDeletes) {
@@ -126,9 +117,7 @@ void remove_dangling_deletes(const Table& table, const FileChanges& changes,
                                   : entry.sequence_number < staying.in_partition_of(file);
     }
     const bool is_global = table.metadata->spec(file.spec_id).is_unpartitioned();
-    return entry.sequence_number <=
-           (is_global ? std::min(staying.overall(), coming.overall())
-                      : std::min(staying.in_partition_of(file), coming.in_partition_of(file)));
+    return entry.sequence_number <= (is_global ? staying.overall() : staying.in_partition_of(file));
   });
 }
 
@@ -141,10 +130,10 @@ void apply(const Table& table, const FileChanges& changes, ManifestDrafts& draft
   } else {
     remove_files(changes.removed, drafts);
     if (drafts.removed().data_files > 0) {
-      remove_dangling_deletes(table, changes, drafts);
+      remove_dangling_deletes(table, drafts);
     }
   }
-  drafts.add(changes.added, changes.data_sequence_number);
+  drafts.add(changes.added);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "storage/iceberg/write/new_files.h"
@@ -20,8 +19,6 @@ struct FileChanges {
   std::vector<DataFile> removed;
   // The snapshot starts with no files.
   bool removes_all = false;
-  // The age of the added rows, where they are older than the commit, as after a compaction.
-  std::optional<int64_t> data_sequence_number;
 };
 
 // `next` is the metadata of `current`, with whatever else the commit changes. Small manifests are

@@ -1,6 +1,6 @@
 #include "storage/iceberg/write/snapshot_summary.h"
 
-#include "storage/iceberg/write/numeric_property.h"
+#include "storage/iceberg/properties.h"
 
 namespace trawl::iceberg {
 namespace {
@@ -68,7 +68,7 @@ Properties summarize_changes(const FileTotals& added, const FileTotals& removed,
     }
     int64_t total = more;
     if (before != nullptr) {
-      const std::optional<int64_t> earlier = find_count(before->summary, measure.total);
+      const std::optional<int64_t> earlier = count_of(before->summary, measure.total);
       if (!earlier || __builtin_add_overflow(*earlier, more - fewer, &total) || total < 0) {
         continue;
       }
