@@ -4,7 +4,7 @@
 
 namespace trawl {
 
-// Writes rows to one file, from one thread at a time. Nothing appears under the file's name before
+// Writes rows to a file, a folder or a table, from one thread at a time. They take effect at
 // commit(), and without it nothing is left behind.
 class TableWriter {
  public:

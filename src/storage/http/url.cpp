@@ -1,6 +1,7 @@
 #include "storage/http/url.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/error.h"
 
@@ -57,6 +58,22 @@ std::string escape(std::string_view text, std::string_view kept) {
     }
   }
   return escaped;
+}
+
+std::string unescape(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const std::string_view digits = text.substr(i + 1, text[i] == '%' ? 2 : 0);
+    uint8_t byte = 0;
+    if (digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
+      plain += static_cast<char>(byte);
+      i += 2;
+    } else {
+      plain += text[i];
+    }
+  }
+  return plain;
 }
 
 std::string encode_pairs(const Pairs& pairs) {

@@ -30,6 +30,8 @@ Url parse_url(std::string_view text, std::string_view what);
 // Percent-encodes all but letters, digits, "-._~" and the bytes of `kept`.
 std::string escape(std::string_view text, std::string_view kept = "");
 
+// A percent sign that starts no escape stands for itself.
+std::string unescape(std::string_view text);
 // As a query or a form: "a=1&b=2".
 std::string encode_pairs(const Pairs& pairs);
 

@@ -9,7 +9,7 @@
 #include <map>
 
 #include "storage/file_system.h"
-#include "storage/iceberg/catalog/warehouse_catalog.h"
+#include "storage/iceberg/catalog/enclosing_warehouse.h"
 
 namespace trawl::iceberg {
 namespace {

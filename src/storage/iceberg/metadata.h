@@ -106,7 +106,7 @@ struct TableMetadata {
   std::vector<PartitionSpec> specs;
   int32_t default_spec_id = 0;
   FieldId last_partition_id = first_partition_field_id - 1;
-  // Trawl neither uses nor changes these.
+  // Trawl neither sorts by these nor changes them.
   JsonText sort_orders = R"([{"order-id":0,"fields":[]}])";
   int32_t default_sort_order_id = 0;
   Properties properties;

@@ -1,7 +1,6 @@
 // A deletion vector is
 //
-//   length of the next two (4 bytes, big-endian) | D1 D3 39 64 | bitmaps | their CRC-32
-//   (big-endian)
+//   length of the next two | D1 D3 39 64 | bitmaps | their CRC-32     (both 4 bytes, big-endian)
 //
 // where `bitmaps` is their count (8 bytes), and for each the high half of its positions (4 bytes)
 // and the low halves in Roaring's portable format, all little-endian.

@@ -1,13 +1,13 @@
 #include "storage/multifile/partitions.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "base/utf8.h"
 #include "function/cast.h"
+#include "storage/http/url.h"
 
 namespace trawl {
 namespace {
@@ -34,20 +34,8 @@ std::string escape(std::string_view text) {
   return escaped;
 }
 
-// A percent sign that starts no escape stands for itself.
 std::string unescape(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view digits = text.substr(i + 1, text[i] == '%' ? 2 : 0);
-    uint8_t byte = 0;
-    if (digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
-      plain += static_cast<char>(byte);
-      i += 2;
-    } else {
-      plain += text[i];
-    }
-  }
+  const std::string plain = http::unescape(text);
   return is_valid_utf8(plain) ? plain : std::string(text);
 }
 

@@ -1,7 +1,6 @@
 #include "storage/iceberg/catalog/rest_api.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "storage/iceberg/catalog/sqlstates.h"
@@ -15,19 +14,6 @@ std::string join(const Namespace& levels, std::string_view separator) {
     text.append(i == 0 ? "" : separator).append(levels[i]);
   }
   return text;
-}
-
-std::string unescape(std::string_view text) {
-  std::string bytes;
-  for (size_t i = 0; i < text.size(); ++i) {
-    uint8_t byte = 0;
-    const char* digits = text.data() + i + 1;
-    const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
-                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    bytes += is_escape ? static_cast<char>(byte) : text[i];
-    i += is_escape ? 2 : 0;
-  }
-  return bytes;
 }
 
 Error unaddressable(const std::string& name) {
@@ -52,7 +38,7 @@ RestApi::RestApi(const std::string& uri, const Properties& options, const QueryC
     base_.path.erase(base_.path.find_last_not_of('/') + 1);
   }
   if (const std::string given = value_of(configuration_, "namespace-separator"); !given.empty()) {
-    separator_ = unescape(given);
+    separator_ = http::unescape(given);
   }
 }
 
