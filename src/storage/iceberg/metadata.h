@@ -106,7 +106,7 @@ struct TableMetadata {
   std::vector<PartitionSpec> specs;
   int32_t default_spec_id = 0;
   FieldId last_partition_id = first_partition_field_id - 1;
-  // Trawl neither uses nor changes these.
+  // Trawl neither sorts by these nor changes them.
   JsonText sort_orders = R"([{"order-id":0,"fields":[]}])";
   int32_t default_sort_order_id = 0;
   Properties properties;
@@ -142,11 +142,5 @@ struct TableMetadata {
   // The type of each of the spec's fields. Unknown where its transform or its source is.
   std::vector<FieldType> partition_types(const PartitionSpec& spec) const;
 };
-
-// A table with no snapshots, whose one schema and one spec have the id 0. The fields have their
-// ids. `uuid`, `location` and `last_updated_ms` are left to the catalog.
-TableMetadata new_table_metadata(int format_version, std::vector<SchemaField> fields,
-                                 std::vector<PartitionField> partition_fields = {},
-                                 Properties properties = {});
 
 }  // namespace trawl::iceberg
