@@ -24,8 +24,8 @@ struct DatabaseOptions {
   std::vector<std::pair<std::string, std::string>> settings;
 };
 
-// A handle to tables, views, worker threads and a memory budget, which last as long as any copy of
-// it or any connection does. Safe to share between threads.
+// A handle to tables, views, caches and a memory budget, which last as long as any copy of it or
+// any connection does. Safe to share between threads.
 class TRAWL_API Database {
  public:
   class Impl;

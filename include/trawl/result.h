@@ -58,7 +58,7 @@ class TRAWL_API Result {
   const std::string& command() const;
   // Empty for a statement that returns no rows. The types are SQL's, also under ResultFormat::Text.
   const std::vector<ResultColumn>& columns() const;
-  // The rows written by INSERT, CREATE TABLE AS or COPY.
+  // The rows that INSERT, UPDATE, DELETE, MERGE, CREATE TABLE AS or COPY wrote or removed.
   std::optional<uint64_t> rows_affected() const;
   // The warnings that have come since the last call. A query has given all once its rows have
   // ended.

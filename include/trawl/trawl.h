@@ -1,6 +1,6 @@
-/* Trawl's C API. It mirrors the C++ API, whose headers give the contracts, and never throws.
+/* The C API to databases, statements and results. The C++ headers give the contracts.
  *
- * A function that can fail returns a trawl_error, or NULL on success. The caller frees the error.
+ * None throws. A function that can fail returns a trawl_error for the caller to free, or NULL.
  * Strings are UTF-8 and null-terminated unless a size goes with them. Handles may be freed in any
  * order, and freeing NULL does nothing. */
 

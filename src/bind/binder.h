@@ -1,6 +1,6 @@
 // Resolves names and types: syntax tree to logical plan.
 //
-// Subqueries and LATERAL become DependentJoins, and views and WITH queries are inlined. Neither a
+// Subqueries become DependentJoins, and views and most WITH queries are inlined. Neither a
 // plan's columns nor its expressions have the type Unknown. Errors carry an offset into the
 // statement; one inside a view points at the view's name.
 

@@ -464,10 +464,4 @@ Vector ArrowColumn::read_struct(size_t first, size_t count) const {
   return make_struct(layout_->field.type, count, std::move(fields));
 }
 
-Vector import_array(const ArrowLayout& layout, ArrowArray* array) {
-  ArrowHandle<ArrowArray> taken(array);
-  const auto owner = std::make_shared<const ArrowHandle<ArrowArray>>(std::move(taken));
-  return ArrowColumn(layout, **owner, owner).read(0, (*owner)->length);
-}
-
 }  // namespace trawl

@@ -36,7 +36,4 @@ class ArrowColumn {
   std::shared_ptr<const Vector> dictionary_;
 };
 
-// All of `array`, which is taken over and left released.
-Vector import_array(const ArrowLayout& layout, ArrowArray* array);
-
 }  // namespace trawl

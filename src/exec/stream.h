@@ -45,7 +45,7 @@ enum class MorselPosition : uint64_t {};
 class Sink {
  public:
   virtual ~Sink() = default;
-  // `batch` has at least one row. Positions never descend.
+  // `batch` has at least one row. Positions descend only under an OrderingFilter.
   virtual void consume(Batch batch, MorselPosition position) = 0;
 };
 

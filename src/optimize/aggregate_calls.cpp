@@ -29,7 +29,8 @@ bool never_raises(const plan::AggregateCall& call) {
            (type.id() == TypeId::Decimal && type.precision() <= 20);
   }
   return name == "count" || name == "min" || name == "max" || name == "bool_and" ||
-         name == "bool_or" || name == "any_value" || name == "array_agg" || name == "string_agg";
+         name == "bool_or" || name == "any_value" || name == "array_agg" || name == "string_agg" ||
+         name == "arg_min" || name == "arg_max";
 }
 
 }  // namespace trawl

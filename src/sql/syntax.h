@@ -73,7 +73,7 @@ struct Star {
   std::vector<QualifiedName> excluded;
 };
 
-// DEFAULT, in the VALUES of an INSERT.
+// DEFAULT, in the VALUES of an INSERT or after SET.
 struct Default {};
 
 // A prefix or infix operator other than a comparison. LIKE is `~~` and ILIKE is `~~*`.
