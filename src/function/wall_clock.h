@@ -25,6 +25,12 @@ class WallClock {
   const Type& type() const { return type_; }
   const TimeZone& zone() const { return zone_; }
 
+  // Whether it is the usual kind of timestamp, whose days are all alike.
+  bool counts_utc_microseconds() const {
+    return (type_.id() == TypeId::Timestamp || type_.id() == TypeId::TimestampTz) &&
+           type_.unit() == TimeUnit::Microsecond && zone_.is_utc();
+  }
+
   // The stored value of 'infinity'. No time of day is infinite.
   int64_t infinity() const {
     return type_.id() == TypeId::Date ? infinite_date : infinite_timestamp;

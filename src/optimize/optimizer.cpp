@@ -16,7 +16,7 @@ namespace {
 
 enum class Need : uint8_t { Mandatory, Optional };
 // A plan with no join skips the passes that could not change it.
-enum class Scope : uint8_t { AnyPlan, Joins };
+enum class Scope : uint8_t { AnyPlan, Joins, MakesJoins };
 
 using Rule = Plan (*)(const Plan&, RuleContext&);
 using IndexRule = Plan (IndexRules::*)(const Plan&, IdAllocator&);
@@ -48,10 +48,13 @@ constexpr std::array passes = {
     Pass{"transitive_filters", transitive_filters, Scope::Joins},
     Pass{"empty_inputs", empty_inputs},
     Pass{"index_scan", &IndexRules::index_scan},
+    // Pruning makes some copies differ, and others alike.
+    Pass{"common_subplans", common_subplans},
     Pass{"column_pruning", column_pruning},
     Pass{"fold_projections", fold_projections},
 
     // The choices that depend on estimates.
+    Pass{"first_per_partition", first_per_partition, Scope::MakesJoins},
     Pass{"common_subplans", common_subplans},
     Pass{"join_order", leading_hints, Scope::Joins},
     Pass{"join_order", join_order, Scope::Joins},
@@ -104,6 +107,7 @@ Plan optimize(const Plan& plan, const OptimizerOptions& options, IndexRules* ind
     context.cancellation->check();
     if (const Rule* rule = std::get_if<Rule>(&pass.rule)) {
       result = with_columns((*rule)(result, rule_context), plan.columns());
+      has_joins = has_joins || (pass.scope == Scope::MakesJoins && contains_join(result));
     } else if (indexes != nullptr) {
       const IndexRule index_rule = std::get<IndexRule>(pass.rule);
       result = with_columns((indexes->*index_rule)(result, rule_context.ids), plan.columns());

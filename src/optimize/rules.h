@@ -24,6 +24,7 @@ Plan distribution_hints(const Plan& plan, RuleContext& context);
 Plan eager_aggregation(const Plan& plan, RuleContext& context);
 Plan empty_inputs(const Plan& plan, RuleContext& context);
 Plan filter_pushdown(const Plan& plan, RuleContext& context);
+Plan first_per_partition(const Plan& plan, RuleContext& context);
 Plan fold_projections(const Plan& plan, RuleContext& context);
 Plan force_build_side(const Plan& plan, RuleContext& context);  // in build_side.cpp
 Plan implied_filters(const Plan& plan, RuleContext& context);

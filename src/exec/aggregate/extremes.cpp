@@ -1,6 +1,7 @@
 #include "exec/aggregate/extremes.h"
 
 #include "exec/sort/best_first.h"
+#include "plan/plain_scan.h"
 
 namespace trawl {
 

@@ -21,6 +21,19 @@ MorselReader read_results(std::shared_ptr<Groups> groups, const QueryContext& co
                          });
 }
 
+// Whether a few groups hold many rows' values, as for a median. Finishing them is then most of the
+// work.
+bool has_heavy_groups(const PartialAggregates& partials, const QueryContext& context) {
+  constexpr size_t least_batches = 64;
+  size_t rows = 0;
+  for (const std::unique_ptr<PartialAggregate>& partial : partials) {
+    rows += partial->rows_in_table();
+  }
+  Groups& first = partials.front()->groups();
+  return context.threads > 1 && rows > least_batches * context.batch_size && first.size() > 1 &&
+         first.keeps_values();
+}
+
 bool is_worth_partitioning(const PartialAggregates& partials, const QueryContext& context) {
   size_t groups = 0;
   for (const std::unique_ptr<PartialAggregate>& partial : partials) {
@@ -54,6 +67,7 @@ class PartitionMerger {
   PartitionMerger(PartialAggregates partials, std::shared_ptr<const AggregateShape> shape,
                   const QueryContext& context)
       : shape_(std::move(shape)), context_(context) {
+    const bool is_heavy = has_heavy_groups(partials, context);
     std::vector<std::vector<Run>> released(partials.size());
     parallel_for(context, partials.size(),
                  [&](size_t i) { released[i] = partials[i]->release_runs(); });
@@ -62,7 +76,7 @@ class PartitionMerger {
     }
     partition_alike(runs_, context);
     // Even a few groups may have filled memory with their values.
-    morsels_ = shape_->spill_file->size() > 0
+    morsels_ = is_heavy || shape_->spill_file->size() > 0
                    ? aggregate_partitions
                    : std::min(ceil_divide(rows_in(0, aggregate_partitions),
                                           morsel_batches * context.batch_size),
@@ -107,7 +121,7 @@ std::shared_ptr<BatchSource> merge_partials(PartialAggregates partials,
   if (partials.empty()) {
     partials.push_back(std::make_unique<PartialAggregate>(*shape, context));
   }
-  if (!is_worth_partitioning(partials, context)) {
+  if (!is_worth_partitioning(partials, context) && !has_heavy_groups(partials, context)) {
     return merge_alone(std::move(partials), context);
   }
   const auto merger =

@@ -23,6 +23,7 @@ class PartialAggregate {
   std::span<const GroupId> assign(const Batch& keys);
   Groups& groups() { return *groups_; }
 
+  size_t rows_in_table() const { return rows_in_table_; }
   bool has_runs() const { return !runs_.empty(); }
   // Each of these ends the partial aggregate. Runs are in the order of their input.
   std::unique_ptr<Groups> release_groups() { return std::move(groups_); }

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "plan/ordering_filter.h"
-#include "plan/selective_source.h"
 
 namespace trawl {
 namespace {
@@ -52,15 +51,6 @@ class BestFirstFilter final : public OrderingFilter {
 };
 
 }  // namespace
-
-bool is_plain_scan(const Plan& plan) {
-  if (const auto* scan = plan.as<plan::Scan>()) {
-    return !scan->limit && dynamic_cast<const SelectiveSource*>(scan->source.get()) == nullptr &&
-           !is_volatile(plan);
-  }
-  return (plan.is<plan::Project>() || plan.is<plan::Filter>()) && is_plain_scan(plan.input()) &&
-         !is_volatile(plan);
-}
 
 std::shared_ptr<const RuntimeFilter> make_best_first_filter(
     std::vector<std::shared_ptr<Threshold>> thresholds, Drops drops) {

@@ -10,6 +10,7 @@
 #include "exec/sort/radix_sort.h"
 #include "exec/sort/sorted_rows.h"
 #include "exec/sort/threshold.h"
+#include "plan/plain_scan.h"
 
 namespace trawl {
 namespace {

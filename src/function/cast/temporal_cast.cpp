@@ -36,6 +36,14 @@ int64_t date_to_timestamp(int32_t days) {
   return days * (seconds_per_day * 1'000'000);
 }
 
+int32_t timestamp_to_date(int64_t microseconds) {
+  const int64_t days = floor_divide(microseconds, seconds_per_day * 1'000'000);
+  if (microseconds == infinite_timestamp || days < -date_limit) {
+    return days < 0 ? -infinite_date : infinite_date;
+  }
+  return static_cast<int32_t>(days);
+}
+
 }  // namespace
 
 Kernel make_temporal_cast(const Conversion& conversion, const QueryContext& context) {
@@ -66,6 +74,9 @@ Kernel make_temporal_cast(const Conversion& conversion, const QueryContext& cont
   }
   if (source == TypeId::Date) {
     return clock_kernel<int32_t, int64_t>(conversion, from, to);
+  }
+  if (target == TypeId::Date && from.counts_utc_microseconds()) {
+    return row_kernel(conversion.to, [](int64_t stored) { return timestamp_to_date(stored); });
   }
   if (target == TypeId::Date) {
     return clock_kernel<int64_t, int32_t>(conversion, from, to);

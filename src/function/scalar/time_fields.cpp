@@ -275,7 +275,30 @@ int64_t first_day_of(TimeField field, int64_t days) {
   return days_from_civil({(floor_divide(date.year - first, years) * years) + first, 1, 1});
 }
 
+// For microseconds in UTC. A constant unit spares each row a division.
+template <int64_t seconds>
+Kernel plain_truncation_kernel(const WallClock& clock) {
+  return row_kernel(clock.type(), [](int64_t stored) {
+    constexpr int64_t unit = seconds * 1'000'000;
+    const Int128 start = Int128{floor_divide(stored, unit)} * unit;
+    return stored >= infinite_timestamp || stored <= -infinite_timestamp
+               ? stored
+               : static_cast<int64_t>(std::max<Int128>(start, -infinite_timestamp));
+  });
+}
+
 Kernel truncation_kernel(TimeField field, const WallClock& clock) {
+  if (clock.counts_utc_microseconds()) {
+    if (field == TimeField::Day) {
+      return plain_truncation_kernel<seconds_per_day>(clock);
+    }
+    if (field == TimeField::Hour) {
+      return plain_truncation_kernel<3600>(clock);
+    }
+    if (field == TimeField::Minute) {
+      return plain_truncation_kernel<60>(clock);
+    }
+  }
   const int64_t unit = nanoseconds_in(std::min(field, TimeField::Day));
   return row_kernel(clock.type(), [field, clock, unit](int64_t stored) {
     if (clock.is_infinite(stored)) {
