@@ -8,6 +8,7 @@
 #include "checks.h"
 #include "index/scalar/scalar_kinds.h"
 #include "index/scalar/scalar_lookup.h"
+#include "index/text/bm25_kind.h"
 #include "index/text/matching_rows.h"
 #include "index/text/top_search.h"
 #include "index/vector/nearest_search.h"

@@ -46,8 +46,7 @@ bool has_written_join(const Plan& plan) {
 
 bool has_scalar_index(const indexing::TableIndexesPtr& table) {
   return std::ranges::any_of(table->indexes(), [](const auto& index) {
-    const indexing::IndexKind* kind = index->definition().kind;
-    return kind == &indexing::btree_kind() || kind == &indexing::bitmap_kind();
+    return indexing::is_scalar(*index->definition().kind);
   });
 }
 
@@ -264,13 +263,7 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
     if (TableSourcePtr* source = source_in(node)) {
       plan::Scan scan{read->source.lock()};
       if (std::optional<indexing::AccessPath> path = read->path) {
-        for (indexing::Search& search : path->searches) {
-          search.predicate = fill_in(search.predicate);
-        }
-        std::ranges::transform(path->conditions, path->conditions.begin(), fill_in);
-        if (path->nearest && path->nearest->query) {
-          path->nearest->query = fill_in(*path->nearest->query);
-        }
+        path->rewrite_expressions(fill_in);
         planner.set_path(scan, std::move(*path));
       }
       *source = std::move(scan.source);

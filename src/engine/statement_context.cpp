@@ -206,12 +206,9 @@ TableSourcePtr StatementContext::call_table_function(const std::string& name,
 
 std::string StatementContext::text_options(const TableSource& source, size_t field) {
   for (const indexing::TableIndexesPtr& table : indexes_) {
-    for (const auto& index : table->indexes()) {
-      const indexing::ColumnIndex::Definition& definition = index->definition();
-      if (table->source().get() == &source && definition.field == field &&
-          definition.kind->name() == "bm25") {
-        return definition.options;
-      }
+    const indexing::ColumnIndex* index = indexing::find_text_index(*table, field);
+    if (index != nullptr && table->source().get() == &source) {
+      return index->definition().options;
     }
   }
   return {};

@@ -1,7 +1,7 @@
 #include "index/index_kind.h"
 
 #include "index/scalar/scalar_kinds.h"
-#include "index/text/text_segment.h"
+#include "index/text/bm25_kind.h"
 #include "index/vector/vector_kind.h"
 
 namespace trawl::indexing {

@@ -4,7 +4,7 @@
 
 #include "index/planned_tables.h"
 #include "index/scalar/scalar_kinds.h"
-#include "index/text/text_segment.h"
+#include "index/text/bm25_kind.h"
 
 namespace trawl::indexing {
 namespace {

@@ -144,15 +144,6 @@ std::string why_not_searched(const Expr& predicate, const plan::Scan* scan,
                          : "the texts are not indexed columns of one table";
 }
 
-void for_each_text_predicate(const Expr& value, const std::function<void(const Expr&)>& visit) {
-  if (is_text_predicate(value)) {
-    visit(value);
-  }
-  for (const Expr& argument : value.arguments()) {
-    for_each_text_predicate(argument, visit);
-  }
-}
-
 void warn_about(const ColumnIndex& index, Warnings& warnings, const QueryContext& context) {
   for (const std::string& problem : index.problems(context)) {
     warnings.add(problem);

@@ -21,17 +21,6 @@
 namespace trawl::indexing {
 namespace {
 
-// Calls `visit` for the text predicates of a condition that indexes answer.
-void for_each_search(const Expr& condition, const std::function<void(const Expr&)>& visit) {
-  if (is_text_predicate(condition)) {
-    visit(condition);
-    return;
-  }
-  for (const Expr& argument : condition.arguments()) {
-    for_each_search(argument, visit);
-  }
-}
-
 // One for each filter that indexes answer, but one for all the comparisons of a column, since two
 // wide bounds may make a narrow range.
 std::vector<LookupCandidate> find_candidates(const plan::Scan& scan, Lookups& lookups) {
@@ -95,7 +84,7 @@ class AccessChooser {
         candidates, path.nearest ? FoundRows::Masked : FoundRows::Fetched, planner_.context());
     bool searches = false;
     for (const LookupCandidate& candidate : candidates) {
-      for_each_search(candidate.condition, [&](const Expr& predicate) {
+      for_each_text_predicate(candidate.condition, [&](const Expr& predicate) {
         path.add_search(predicate);
         searches = true;
       });

@@ -47,6 +47,16 @@ size_t AccessPath::add_search(const Expr& predicate) {
   return number;
 }
 
+void AccessPath::rewrite_expressions(const ExprRewriter& rewrite) {
+  for (Search& search : searches) {
+    search.predicate = rewrite(search.predicate);
+  }
+  std::ranges::transform(conditions, conditions.begin(), std::cref(rewrite));
+  if (nearest && nearest->query) {
+    nearest->query = rewrite(*nearest->query);
+  }
+}
+
 IndexedSource::IndexedSource(TableIndexesPtr table, AccessPath path)
     : table_(std::move(table)), path_(std::move(path)), schema_(stored().schema()) {
   for (size_t i = 0; i < path_.searches.size(); ++i) {
@@ -69,19 +79,6 @@ std::optional<IndexedSource::SearchField> IndexedSource::search_field(size_t fie
   const bool is_score = (field - first) % fields_per_search == 1;
   return SearchField{(field - first) / fields_per_search,
                      is_score ? SearchColumn::Kind::Score : SearchColumn::Kind::Match};
-}
-
-std::shared_ptr<const IndexedSource> IndexedSource::with_expressions(
-    const ExprRewriter& rewrite) const {
-  AccessPath path = path_;
-  for (Search& search : path.searches) {
-    search.predicate = rewrite(search.predicate);
-  }
-  std::ranges::transform(path.conditions, path.conditions.begin(), rewrite);
-  if (path.nearest && path.nearest->query) {
-    path.nearest->query = rewrite(*path.nearest->query);
-  }
-  return std::make_shared<IndexedSource>(table_, std::move(path));
 }
 
 std::vector<const ColumnIndex*> IndexedSource::used_indexes(const QueryContext& context) const {

@@ -37,6 +37,8 @@ struct AccessPath {
 
   // Its number, after adding it if it is new.
   size_t add_search(const Expr& predicate);
+  // For new values of parameters. `rewrite` must leave the columns alone.
+  void rewrite_expressions(const ExprRewriter& rewrite);
   bool operator==(const AccessPath&) const = default;
 };
 
@@ -55,10 +57,6 @@ class IndexedSource final : public TableSource, public SelectiveSource, public N
   size_t field_of(SearchField field) const;
   // Empty for a field of the table.
   std::optional<SearchField> search_field(size_t field) const;
-
-  // With `rewrite` applied to its searches and conditions, as for new values of parameters. It must
-  // leave their columns alone, and a scalar lookup's operands literals.
-  std::shared_ptr<const IndexedSource> with_expressions(const ExprRewriter& rewrite) const;
 
   // Those of its searches and conditions, each once.
   std::vector<const ColumnIndex*> used_indexes(const QueryContext& context) const;

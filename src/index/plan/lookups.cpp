@@ -6,6 +6,7 @@
 #include "expr/rewrite.h"
 #include "index/plan/text_calls.h"
 #include "index/scalar/scalar_lookup.h"
+#include "index/text/bm25_kind.h"
 
 namespace trawl::indexing {
 namespace {
@@ -98,7 +99,7 @@ Expr as_condition(const Expr& filter, const plan::Scan& scan) {
 
 const ColumnIndex* find_text_index(const TableIndexes& table, size_t field) {
   for (const auto& index : table.indexes()) {
-    if (index->definition().field == field && index->definition().kind->name() == "bm25") {
+    if (index->definition().field == field && index->definition().kind == &bm25_kind()) {
       return index.get();
     }
   }

@@ -27,6 +27,15 @@ bool has_fixed_query(const Expr& predicate) {
   });
 }
 
+void for_each_text_predicate(const Expr& value, const std::function<void(const Expr&)>& visit) {
+  if (is_text_predicate(value)) {
+    visit(value);
+  }
+  for (const Expr& argument : value.arguments()) {
+    for_each_text_predicate(argument, visit);
+  }
+}
+
 // bm25(text, statistics, .., query)
 std::optional<ScoreCall> as_score_call(const Expr& expression) {
   if (!is_call_of(expression, "bm25")) {

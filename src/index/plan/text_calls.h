@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -16,6 +17,8 @@ bool is_text_predicate(const Expr& expression);
 std::span<const Expr> texts_of(const Expr& predicate);
 // Whether its other arguments can be computed once, before any row is read.
 bool has_fixed_query(const Expr& predicate);
+
+void for_each_text_predicate(const Expr& value, const std::function<void(const Expr&)>& visit);
 
 // The score of `predicate`, or 0 for a row that does not match it.
 struct ScoreCall {

@@ -1,3 +1,5 @@
+// A source whose first rows have been computed already.
+
 #pragma once
 
 #include <memory>

@@ -57,4 +57,8 @@ const IndexKind& bitmap_kind() {
   return kind;
 }
 
+bool is_scalar(const IndexKind& kind) {
+  return &kind == &btree_kind() || &kind == &bitmap_kind();
+}
+
 }  // namespace trawl::indexing

@@ -9,4 +9,6 @@ namespace trawl::indexing {
 const IndexKind& btree_kind();
 const IndexKind& bitmap_kind();
 
+bool is_scalar(const IndexKind& kind);
+
 }  // namespace trawl::indexing

@@ -276,8 +276,7 @@ class ScalarLookup final : public Lookup {
 
 std::unique_ptr<Lookup> open_scalar_lookup(const Expr& predicate, ColumnId column,
                                            const ColumnIndex& index, const QueryContext& context) {
-  const IndexKind* kind = index.definition().kind;
-  if (kind != &btree_kind() && kind != &bitmap_kind()) {
+  if (!is_scalar(*index.definition().kind)) {
     return nullptr;
   }
   std::optional<KeyTest> test = as_key_test(predicate, column);

@@ -1,3 +1,5 @@
+// A corpus's statistics from its index, in the form that the unindexed functions take.
+
 #pragma once
 
 #include <optional>

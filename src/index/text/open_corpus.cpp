@@ -32,10 +32,7 @@ class LooseSegments {
 
   bool would_fit() const {
     const Coverage& coverage = index_.coverage(context_);
-    const double row_bytes =
-        index_.table().source()->statistics(index_.definition().field).average_size.value_or(0) +
-        16;
-    if (row_bytes * static_cast<double>(coverage.uncovered_rows) >
+    if (estimated_bytes(index_, coverage.uncovered_rows) >
         static_cast<double>(context_.memory->limit()) / 8) {
       return false;
     }

@@ -18,7 +18,6 @@ struct Hit {
   double score = 0;
 };
 
-// With Skip, uncovered rows match nothing and count in no statistic.
 enum class Ties : uint8_t { ByAddress, KeepAll };
 
 class TextSearch : public Lookup {
@@ -34,6 +33,7 @@ class TextSearch : public Lookup {
 // `predicate` is a text predicate whose query has no columns. `indexes` are those of its texts, in
 // order. This does little: statistics and uncovered rows wait until they are needed. Null if
 // the query was bound under other options than the indexes have, as a stored plan's may be.
+// With Skip, uncovered rows match nothing and count in no statistic.
 std::unique_ptr<TextSearch> open_text_search(const Expr& predicate,
                                              std::vector<const ColumnIndex*> indexes,
                                              UncoveredRows uncovered, const QueryContext& context);

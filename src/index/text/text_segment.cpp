@@ -1,42 +1,9 @@
 #include "index/text/text_segment.h"
 
-#include "function/search/text_options.h"
-#include "function/search/text_search.h"
 #include "index/sections.h"
 
 namespace trawl::indexing {
 namespace {
-
-class Bm25Kind final : public IndexKind {
- public:
-  std::string_view name() const override { return "bm25"; }
-
-  void check_type(const Field& column) const override {
-    if (as_document_type(column.type) != column.type) {
-      throw error(sqlstate::datatype_mismatch,
-                  "a bm25 index holds TEXT or lists of it, and \"{}\" is {}", column.name,
-                  column.type.to_string());
-    }
-  }
-
-  std::string check_options(const IndexOptions& written) const override {
-    return to_string(read_text_options(written));
-  }
-
-  std::string version(const std::string& options) const override {
-    return "format 1, " + analyzer_version(parse_text_options(options));
-  }
-
-  std::unique_ptr<SegmentBuilder> make_builder(const Type& /*type*/, const std::string& options,
-                                               const QueryContext& context) const override {
-    return make_text_segment_builder(options, nullptr, context);
-  }
-
-  std::unique_ptr<const SegmentBody> open(std::span<const std::byte> bytes,
-                                          const Type& /*type*/) const override {
-    return std::make_unique<TextSegment>(bytes);
-  }
-};
 
 std::string_view take_text(std::span<const std::byte>& rest) {
   const std::span<const std::byte> text = take_bytes(rest, take_varint(rest));
@@ -139,11 +106,6 @@ Postings TextSegment::find(std::string_view term) const {
     return false;
   });
   return found;
-}
-
-const IndexKind& bm25_kind() {
-  static const Bm25Kind kind;
-  return kind;
 }
 
 }  // namespace trawl::indexing

@@ -116,6 +116,4 @@ std::unique_ptr<SegmentBuilder> make_text_segment_builder(
     const std::string& options, std::function<bool(std::string_view)> keeps,
     const QueryContext& context);
 
-const IndexKind& bm25_kind();
-
 }  // namespace trawl::indexing

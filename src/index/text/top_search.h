@@ -1,3 +1,5 @@
+// The best rows of a text query, found without scoring most of the others.
+
 #pragma once
 
 #include "index/text/resolved_query.h"

@@ -1,3 +1,5 @@
+// Builds the segments of a vector index.
+
 #pragma once
 
 #include "index/vector/vector_segment.h"
