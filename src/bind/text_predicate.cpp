@@ -94,8 +94,7 @@ QueryForm bind_searched_column(ExprBinder& binder, const syntax::Expr& written,
   return column;
 }
 
-Expr bind_query_operand(ExprBinder& binder, const syntax::Operator& operation) {
-  Expr query = binder.bind(*operation.operands[1]);
+Expr apply_shorthand(ExprBinder& binder, const syntax::Operator& operation, Expr query) {
   if (operation.symbol != "@@@" && query.type() == text_query_type()) {
     throw error(sqlstate::undefined_function, "{} takes plain words", operation.symbol)
         .with_hint("Use @@@ with a query.");
@@ -115,12 +114,36 @@ bool names_a_field(const QueryForm& form) {
   return form.kind == QueryForm::Kind::Field || std::ranges::any_of(form.children, names_a_field);
 }
 
+// What the calls above would be folded to, which costs a kept plan as much as a search does.
+Expr spell_words(const syntax::Operator& operation, const Value& words,
+                 std::optional<QueryForm> over) {
+  using enum QueryForm::Kind;
+  QueryForm form{operation.symbol == "&&&" ? All : (operation.symbol == "###" ? Phrase : Any),
+                 words.as_string()};
+  if (over) {
+    over->children.push_back(std::move(form));
+    form = std::move(*over);
+  }
+  return make_literal(Value::nested(text_query_type(), {Value::text(to_string(form))}));
+}
+
+bool is_words(const Value* value) {
+  return value != nullptr && !value->is_null() &&
+         (value->type().id() == TypeId::Text || value->type().id() == TypeId::Unknown);
+}
+
 Expr bind_query_over(ExprBinder& binder, const syntax::Operator& operation, QueryForm over) {
   const size_t columns = over.children.size();
-  Expr query = bind_query_operand(binder, operation);
+  Expr query = binder.bind(*operation.operands[1]);
   const bool is_plain = std::ranges::all_of(over.children, [](const QueryForm& column) {
     return column.number == 1 && column.children.empty();
   });
+  const bool is_shorthand = operation.symbol == "&&&" || operation.symbol == "###";
+  if (is_words(query.literal()) && (is_shorthand || !is_plain)) {
+    return spell_words(operation, *query.literal(),
+                       is_plain && columns == 1 ? std::nullopt : std::optional(std::move(over)));
+  }
+  query = apply_shorthand(binder, operation, std::move(query));
   // A built query may name a column, and its statistics are counted column by column.
   const bool needs_columns =
       query.type() == text_query_type() && (operation.symbol == "@@@" || columns > 1);

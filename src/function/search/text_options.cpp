@@ -17,6 +17,7 @@ namespace {
 constexpr std::array<std::string_view, 4> tokenizer_names{"default", "whitespace", "ngram", "raw"};
 constexpr uint32_t longest_gram = 16;
 
+constexpr std::string_view word_separators = ", \t\r\n";
 // Those that Lucene drops.
 constexpr std::string_view english_stop_words =
     "a an and are as at be but by for if in into is it no not of on or such that the their then "
@@ -69,20 +70,30 @@ std::string read_stemmer(std::string_view value) {
   return wanted == "none" ? "" : wanted;
 }
 
-std::vector<std::string> read_stop_words(std::string_view value) {
-  constexpr std::string_view separators = ", \t\r\n";
-  if (same_name(value, "none")) {
-    return {};
-  }
-  const bool is_english = same_name(value, "english");
-  if (!is_english && !value.empty() && value.find_first_of(separators) == std::string_view::npos) {
-    throw bad_value("stopwords", "english, none or a list of words", value)
-        .with_hint("Write a list as 'der, die, das', and a single word with a comma after it.");
-  }
-  std::vector<std::string> words = split(is_english ? english_stop_words : value, separators);
+std::vector<std::string> distinct_words(std::string_view list) {
+  std::vector<std::string> words = split(list, word_separators);
   std::ranges::sort(words);
   words.erase(std::ranges::unique(words).begin(), words.end());
   return words;
+}
+
+const std::vector<std::string>& english_words() {
+  static const std::vector<std::string> words = distinct_words(english_stop_words);
+  return words;
+}
+
+std::vector<std::string> read_stop_words(std::string_view value) {
+  if (same_name(value, "none")) {
+    return {};
+  }
+  if (same_name(value, "english")) {
+    return english_words();
+  }
+  if (!value.empty() && value.find_first_of(word_separators) == std::string_view::npos) {
+    throw bad_value("stopwords", "english, none or a list of words", value)
+        .with_hint("Write a list as 'der, die, das', and a single word with a comma after it.");
+  }
+  return distinct_words(value);
 }
 
 bool read_boolean(std::string_view name, std::string_view value) {
@@ -162,8 +173,7 @@ std::string to_string(const TextOptions& options) {
   add_if(options.tokenizer == Tokenizer::Ngram, "max_gram", options.max_gram);
   add_if(!options.stemmer.empty(), "stemmer", options.stemmer);
   if (!options.stop_words.empty()) {
-    static const std::vector<std::string> english = read_stop_words("english");
-    parts.push_back(options.stop_words == english
+    parts.push_back(options.stop_words == english_words()
                         ? "stopwords=english"
                         : fmt::format("stopwords={},", fmt::join(options.stop_words, ",")));
   }

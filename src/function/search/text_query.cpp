@@ -18,6 +18,7 @@ using Form = QueryForm::Kind;
 constexpr size_t max_open_leaves = 1024;
 // Each step through a document looks at all of them.
 constexpr size_t max_sloppy_words = 1024;
+constexpr size_t usual_words = 4;
 
 QueryClause weighted(QueryClause clause, double factor) {
   clause.weight *= factor;
@@ -40,6 +41,8 @@ class QueryAnalyzer {
     const size_t count = std::max(columns.size(), least_columns);
     query_.columns.resize(count);
     columns_.reserve(count);
+    query_.terms.reserve(usual_words);
+    query_.leaves.reserve(usual_words);
     for (size_t i = 0; i < count; ++i) {
       const QueryForm* column = i < columns.size() ? &columns[i] : nullptr;
       if (column != nullptr && !column->children.empty()) {
@@ -144,6 +147,9 @@ class QueryAnalyzer {
 
   template <class Make>
   static QueryClause best_of(Scope scope, const Make& make) {
+    if (scope.size() == 1) {
+      return make(scope[0]);
+    }
     QueryClause best{QueryClause::Kind::Best};
     for (const size_t column : scope) {
       if (QueryClause clause = make(column); !clause.is_nothing()) {
@@ -156,6 +162,9 @@ class QueryAnalyzer {
   // Each word may be in any column. Columns whose analyzers cut the text alike agree on what a word
   // is, however they spell it; the others are searched apart, and the best group counts.
   QueryClause match(const QueryForm& form, Scope scope) {
+    if (scope.size() == 1) {
+      return match_words(form, scope);
+    }
     std::vector<std::vector<size_t>> groups;
     for (const size_t column : scope) {
       const auto cuts_alike = [&](const std::vector<size_t>& group) {
@@ -177,15 +186,19 @@ class QueryAnalyzer {
     for (size_t i = 0; i < scope.size(); ++i) {
       const bool shares_positions = query_.columns[scope[i]].tokenizer == Tokenizer::Ngram;
       const Words words = columns_[scope[i]].analyzer.words(form.text);
+      spellings.reserve(words.size());
       for (size_t k = 0; k < words.size(); ++k) {
         const size_t place = shares_positions ? k : words.position(k);
-        spellings.resize(std::max(spellings.size(), place + 1),
-                         std::vector<std::string>(scope.size()));
+        while (spellings.size() <= place) {
+          spellings.emplace_back(scope.size());
+        }
         spellings[place][i] = words.texts[k];
       }
     }
     std::ranges::sort(spellings);
     QueryClause sum;
+    std::vector<QueryClause>& parts = form.kind == Form::All ? sum.must : sum.should;
+    parts.reserve(spellings.size());
     for (auto first = spellings.begin(); first != spellings.end();) {
       const auto end = std::upper_bound(first, spellings.end(), *first);
       size_t next = 0;
@@ -193,8 +206,7 @@ class QueryAnalyzer {
         return word(column, (*first)[next++], static_cast<uint32_t>(form.number));
       });
       if (!one.is_nothing()) {
-        (form.kind == Form::All ? sum.must : sum.should)
-            .push_back(weighted(std::move(one), static_cast<double>(end - first)));
+        parts.push_back(weighted(std::move(one), static_cast<double>(end - first)));
       }
       first = end;
     }
