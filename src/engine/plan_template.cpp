@@ -59,13 +59,6 @@ bool filters_by_placeholder(const Plan& plan) {
                          : std::ranges::any_of(plan.inputs(), filters_by_placeholder);
 }
 
-// Whether a scalar index pays depends on the values, so it is decided once they are filled in.
-Plan with_lookups(const Plan& plan, StatementContext& context) {
-  IdAllocator ids(plan);
-  const Plan chosen = make_index_planner(context).index_scan(plan, ids);
-  return chosen.columns() == plan.columns() ? chosen : make_selection(chosen, plan.columns());
-}
-
 }  // namespace
 
 // Paths, table functions and past versions are opened anew by every statement.
@@ -269,6 +262,10 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
       *source = std::move(scan.source);
       ++read;
     }
+    // Whether a scalar index pays depends on the values.
+    if (auto* scan = std::get_if<plan::Scan>(&node); scan != nullptr && chooses_lookups_) {
+      planner.add_lookups(*scan);
+    }
     return node;
   });
 }
@@ -310,9 +307,6 @@ std::optional<Outcome> PlanTemplate::outcome_for(std::span<const Expr> values,
     }
   }
   Plan plan = filled_plan(values, context);
-  if (chooses_lookups_) {
-    plan = with_lookups(plan, context);
-  }
   if (!indexes_.empty()) {
     indexing::warn_about_indexes(plan, make_index_planner(context), *context.watch().warnings());
   }

@@ -32,6 +32,9 @@ class IndexPlanner final : public IndexRules {
 
   // What index_scan does to one scan.
   Plan choose_lookups(plan::Scan scan, IdAllocator& ids);
+  // The part of that which depends on the values in its filters, for a scan that it has been done
+  // to.
+  void add_lookups(plan::Scan& scan);
 
   const QueryContext& context() const { return context_; }
   const IndexSettings& settings() const { return settings_; }

@@ -49,6 +49,32 @@ std::vector<LookupCandidate> find_candidates(const plan::Scan& scan, Lookups& lo
   return candidates;
 }
 
+AccessPath take_conditions(plan::Scan& scan, const TableIndexes& table,
+                           const IndexPlanner& planner) {
+  Lookups lookups = planner.lookups(table);
+  std::vector<LookupCandidate> candidates = find_candidates(scan, lookups);
+  AccessPath path = path_of(scan);
+  const size_t worthwhile = count_worthwhile(
+      candidates, path.nearest ? FoundRows::Masked : FoundRows::Fetched, planner.context());
+  bool searches = false;
+  for (const LookupCandidate& candidate : candidates) {
+    for_each_text_predicate(candidate.condition, [&](const Expr& predicate) {
+      path.add_search(predicate);
+      searches = true;
+    });
+  }
+  candidates.resize(searches ? candidates.size() : worthwhile);
+  for (const LookupCandidate& candidate : candidates) {
+    path.conditions.push_back(candidate.condition);
+    path.selectivity *= candidate.selectivity;
+  }
+  const std::vector<Expr> answered = flatten_conjuncts(path.conditions);
+  std::erase_if(scan.filters, [&](const Expr& filter) {
+    return std::ranges::count(answered, as_condition(filter, scan)) > 0;
+  });
+  return path;
+}
+
 class AccessChooser {
  public:
   AccessChooser(IndexPlanner& planner, IdAllocator& ids) : planner_(planner), ids_(ids) {}
@@ -64,7 +90,7 @@ class AccessChooser {
       return plan;
     }
     plan::Scan scan = *original;
-    AccessPath path = take_conditions(scan, *table);
+    AccessPath path = take_conditions(scan, *table, planner_);
     // An IndexedSource with no conditions can still look up the keys of a join.
     if (is_joined || !path.conditions.empty()) {
       planner_.set_path(scan, std::move(path));
@@ -76,31 +102,6 @@ class AccessChooser {
   }
 
  private:
-  AccessPath take_conditions(plan::Scan& scan, const TableIndexes& table) const {
-    Lookups lookups = planner_.lookups(table);
-    std::vector<LookupCandidate> candidates = find_candidates(scan, lookups);
-    AccessPath path = path_of(scan);
-    const size_t worthwhile = count_worthwhile(
-        candidates, path.nearest ? FoundRows::Masked : FoundRows::Fetched, planner_.context());
-    bool searches = false;
-    for (const LookupCandidate& candidate : candidates) {
-      for_each_text_predicate(candidate.condition, [&](const Expr& predicate) {
-        path.add_search(predicate);
-        searches = true;
-      });
-    }
-    candidates.resize(searches ? candidates.size() : worthwhile);
-    for (const LookupCandidate& candidate : candidates) {
-      path.conditions.push_back(candidate.condition);
-      path.selectivity *= candidate.selectivity;
-    }
-    const std::vector<Expr> answered = flatten_conjuncts(path.conditions);
-    std::erase_if(scan.filters, [&](const Expr& filter) {
-      return std::ranges::count(answered, as_condition(filter, scan)) > 0;
-    });
-    return path;
-  }
-
   Expr with_match_columns(const Expr& filter, plan::Scan& scan, const TableIndexes& table) {
     return rewrite_bottom_up(filter, [&](const Expr& part) {
       const Expr condition = is_text_predicate(part) ? as_condition(part, scan) : part;
@@ -132,6 +133,16 @@ Plan IndexPlanner::index_scan(const Plan& plan, IdAllocator& ids) {
 
 Plan IndexPlanner::choose_lookups(plan::Scan scan, IdAllocator& ids) {
   return AccessChooser(*this, ids).choose(Plan(std::move(scan)), /*is_joined=*/false);
+}
+
+void IndexPlanner::add_lookups(plan::Scan& scan) {
+  const TableIndexes* table = table_of(scan);
+  if (table == nullptr || scan.filters.empty()) {
+    return;
+  }
+  if (AccessPath path = take_conditions(scan, *table, *this); !path.conditions.empty()) {
+    set_path(scan, std::move(path));
+  }
 }
 
 }  // namespace trawl::indexing
