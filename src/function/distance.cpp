@@ -66,25 +66,27 @@ HWY_INLINE double add_pairwise(const std::array<T, count>& values) {
 template <Metric metric, class T>
 Sums sum_terms(const T* left, const T* right, size_t dimensions) {
   constexpr size_t line = 64 / sizeof(T);
-  const hn::CappedTag<T, line> tag;
+  constexpr hn::CappedTag<T, line> tag;
+  constexpr size_t lanes = hn::MaxLanes(tag);
+  constexpr size_t per_line = line / lanes;
   const size_t whole = dimensions - (dimensions % (2 * line));
-  std::array<std::array<T, line>, 3> partial;
-  for (size_t lane = 0; lane < line; lane += hn::Lanes(tag)) {
-    auto even = hn::Zero(tag);
-    auto odd = even;
-    auto even_left = even;
-    auto odd_left = even;
-    auto even_right = even;
-    auto odd_right = even;
-    for (size_t i = lane; i < whole; i += 2 * line) {
-      add_terms<metric>(hn::LoadU(tag, left + i), hn::LoadU(tag, right + i), even, even_left,
-                        even_right);
-      add_terms<metric>(hn::LoadU(tag, left + i + line), hn::LoadU(tag, right + i + line), odd,
-                        odd_left, odd_right);
+  std::array<std::array<hn::Vec<decltype(tag)>, 2 * per_line>, 3> running{};
+  for (size_t i = 0; i < whole; i += 2 * line) {
+#pragma GCC unroll 8
+    for (size_t part = 0; part < 2 * per_line; ++part) {
+      add_terms<metric>(hn::LoadU(tag, left + i + (part * lanes)),
+                        hn::LoadU(tag, right + i + (part * lanes)), running[0][part],
+                        running[1][part], running[2][part]);
     }
-    hn::StoreU(hn::Add(even, odd), tag, &partial[0][lane]);
-    hn::StoreU(hn::Add(even_left, odd_left), tag, &partial[1][lane]);
-    hn::StoreU(hn::Add(even_right, odd_right), tag, &partial[2][lane]);
+  }
+  std::array<std::array<T, line>, 3> partial;
+#pragma GCC unroll 3
+  for (size_t i = 0; i < (metric == Metric::Cosine ? 3 : 1); ++i) {
+#pragma GCC unroll 4
+    for (size_t part = 0; part < per_line; ++part) {
+      hn::StoreU(hn::Add(running[i][part], running[i][part + per_line]), tag,
+                 &partial[i][part * lanes]);
+    }
   }
   Sums sums{};
   bool in_range = true;

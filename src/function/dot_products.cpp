@@ -23,8 +23,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr size_t strip_width = 32;
 constexpr hn::CappedTag<float, strip_width / 2> floats;
 using Floats = hn::Vec<decltype(floats)>;
-// AVX-512 has twice the registers.
-constexpr size_t tile_rows = HWY_TARGET <= HWY_AVX3 ? 8 : 4;
+// AVX-512 has twice the registers. With fewer than ten sums, each would wait for its last addition.
+constexpr size_t tile_rows = HWY_TARGET <= HWY_AVX3 ? 8 : 6;
 
 template <size_t... row>
 HWY_INLINE void multiply_tile(const float* const* rows, const float* strip, size_t dimensions,
@@ -52,6 +52,10 @@ void multiply_strip(std::span<const float* const> rows, const float* strip, size
     for (; row + tile_rows <= rows.size(); row += tile_rows) {
       multiply_tile(&rows[row], strip + lane, dimensions, products + (row * stride) + lane, stride,
                     std::make_index_sequence<tile_rows>());
+    }
+    for (; row + 4 <= rows.size(); row += 4) {
+      multiply_tile(&rows[row], strip + lane, dimensions, products + (row * stride) + lane, stride,
+                    std::make_index_sequence<4>());
     }
     for (; row < rows.size(); ++row) {
       multiply_tile(&rows[row], strip + lane, dimensions, products + (row * stride) + lane, stride,

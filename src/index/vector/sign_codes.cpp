@@ -41,27 +41,31 @@ void sum_entries(const uint8_t* codes, ptrdiff_t /*ahead*/, const uint8_t* table
 // Adds pairs of bytes as 16-bit numbers, and the odd bytes apart, which leaves the even ones.
 HWY_INLINE void sum_entries(const uint8_t* codes, ptrdiff_t ahead, const uint8_t* tables,
                             size_t lines, Sums& sums) {
-  const hn::CappedTag<uint8_t, block_codes> bytes;
-  const hn::Repartition<uint16_t, decltype(bytes)> pairs;
+  constexpr hn::CappedTag<uint8_t, block_codes> bytes;
+  constexpr hn::Repartition<uint16_t, decltype(bytes)> pairs;
+  constexpr size_t lanes = hn::MaxLanes(bytes);
   const auto nibble = hn::Set(bytes, 15);
-  for (size_t first = 0; first < block_codes; first += hn::Lanes(bytes)) {
-    auto both = hn::Zero(pairs);
-    auto odd = both;
-    for (size_t line = 0; line < lines; ++line) {
-      const uint8_t* place = codes + (line * block_codes) + first;
-      __builtin_prefetch(place + ahead);
-      const uint8_t* table = tables + (2 * table_entries * line);
-      const auto code = hn::LoadU(bytes, place);
+  std::array<hn::Vec<decltype(pairs)>, block_codes / lanes> both{};
+  auto odd = both;
+  for (size_t line = 0; line < lines; ++line, codes += block_codes, tables += 2 * table_entries) {
+    __builtin_prefetch(codes + ahead);
+    const auto low_table = hn::LoadDup128(bytes, tables);
+    const auto high_table = hn::LoadDup128(bytes, tables + table_entries);
+#pragma GCC unroll 4
+    for (size_t part = 0; part < both.size(); ++part) {
+      const auto code = hn::LoadU(bytes, codes + (part * lanes));
       const auto high = hn::BitCast(bytes, hn::ShiftRight<4>(hn::BitCast(pairs, code)));
-      const auto entries = hn::BitCast(
-          pairs, hn::Add(hn::TableLookupBytes(hn::LoadDup128(bytes, table), hn::And(code, nibble)),
-                         hn::TableLookupBytes(hn::LoadDup128(bytes, table + table_entries),
-                                              hn::And(high, nibble))));
-      both = hn::Add(both, entries);
-      odd = hn::Add(odd, hn::ShiftRight<8>(entries));
+      const auto entries =
+          hn::BitCast(pairs, hn::Add(hn::TableLookupBytes(low_table, hn::And(code, nibble)),
+                                     hn::TableLookupBytes(high_table, hn::And(high, nibble))));
+      both[part] = hn::Add(both[part], entries);
+      odd[part] = hn::Add(odd[part], hn::ShiftRight<8>(entries));
     }
-    hn::StoreU(hn::Sub(both, hn::ShiftLeft<8>(odd)), pairs, &sums[first / 2]);
-    hn::StoreU(odd, pairs, &sums[(block_codes + first) / 2]);
+  }
+#pragma GCC unroll 4
+  for (size_t part = 0; part < both.size(); ++part) {
+    hn::StoreU(hn::Sub(both[part], hn::ShiftLeft<8>(odd[part])), pairs, &sums[part * lanes / 2]);
+    hn::StoreU(odd[part], pairs, &sums[(block_codes + (part * lanes)) / 2]);
   }
 }
 #endif
