@@ -96,6 +96,19 @@ def test_filters_apply_first(session, metric, where, among):
     assert recall(session, metric, metric, where, among) >= (1 if among.sum() < 100 else 0.95)
 
 
+@pytest.mark.parametrize("metric", OPERATORS)
+@pytest.mark.parametrize("refine_factor", [0, 1])
+def test_lists_in_which_a_row_or_two_pass(session, metric, refine_factor):
+    where, among = "bucket < 12", BUCKETS < 12
+    query = f"SELECT id FROM {metric} WHERE {where} ORDER BY v {OPERATORS[metric]} $1 LIMIT 10"
+    session.execute(f"SET nprobes = 1; SET refine_factor = {refine_factor}")
+    assert work(session, "lists probed", query) > 1
+    assert recall(session, metric, metric, where, among) > 0.5
+    session.execute("SET nprobes = 60")
+    assert work(session, "lists probed", query) == 60
+    assert recall(session, metric, metric, where, among) >= 0.95
+
+
 def test_not_in_with_a_null_leaves_nothing(session):
     query = "SELECT id FROM l2 WHERE id NOT IN (SELECT nullif(id, 0) FROM chosen) "
     assert rows(session, query + "ORDER BY v <-> $1 LIMIT 5", QUERIES[0]) == []

@@ -1,14 +1,9 @@
 #include "index/vector/segment_rows.h"
 
-#include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace trawl::indexing {
-
-int64_t row_of_entry(std::span<const Part> parts, Entry entry) {
-  const auto part = std::ranges::upper_bound(parts, entry, {}, &Part::end_entry);
-  return part != parts.end() && part->first_entry <= entry ? part->row_of(entry) : -1;
-}
 
 SegmentRows::SegmentRows(std::span<const Part> parts, const RowBitmap* allowed, int64_t count,
                          const AccountPtr& account)
@@ -16,22 +11,29 @@ SegmentRows::SegmentRows(std::span<const Part> parts, const RowBitmap* allowed, 
       segment_(parts[0].segment->body<VectorSegment>()),
       allowed_(allowed),
       share_(static_cast<double>(count) / parts[0].segment->entry_count()),
-      slot_mask_(account) {
+      slot_mask_(account),
+      masked_counts_(account) {
   // Above this, nearly every block has an allowed row, and a mask would take longer than a search.
   constexpr double greatest_masked_share = 1.0 / 24;
   if (share_ <= greatest_masked_share) {
-    slot_mask_.assign(blocks_for(segment_.slot_count()), 0);
-    for (const Found& found : list()) {
-      for (const Slot slot : segment_.slots_of(found.entry)) {
-        slot_mask_[slot / block_codes] |= uint64_t{1} << (slot % block_codes);
-      }
-    }
+    make_mask();
   }
 }
 
-int64_t SegmentRows::row_of(Slot slot) const {
-  const int64_t row = row_of_entry(parts_, segment().entry_of(slot));
-  return row >= 0 && (allowed_ == nullptr || allowed_->contains(row)) ? row : -1;
+void SegmentRows::make_mask() {
+  slot_mask_.assign(blocks_for(segment_.slot_count()), 0);
+  for (const Found& found : list()) {
+    for (const Slot slot : segment_.slots_of(found.entry)) {
+      slot_mask_[slot / block_codes] |= uint64_t{1} << (slot % block_codes);
+    }
+  }
+  masked_counts_.assign(segment_.list_count(), 0);
+  for (uint32_t list = 0; list < segment_.list_count(); ++list) {
+    for (size_t block = segment_.list_start(list) / block_codes;
+         block < blocks_for(segment_.list_start(list + 1)); ++block) {
+      masked_counts_[list] += std::popcount(wanted_slots(list, block));
+    }
+  }
 }
 
 std::vector<SegmentRows::Found> SegmentRows::list() const {

@@ -5,6 +5,7 @@
 // It stops when it has scanned as much as the segment's reach calls for, and the last lists brought
 // nothing. A filter that keeps a share s of the rows makes the nearest k of them as hard to find as
 // the nearest k / s of all. Where that is harder than measuring all that pass, it does that.
+// Likewise it measures the rows of a list in which only one or two pass, and reads no codes for it.
 
 #include "index/vector/segment_search.h"
 
@@ -30,17 +31,8 @@ constexpr double search_cost = 100;
 constexpr double list_cost = 2;
 constexpr double code_cost = 1.0 / 48;
 constexpr size_t vectors_ahead = 2;
+constexpr size_t sparse_lists_at_once = 12;
 constexpr size_t none = SIZE_MAX;
-
-// The slots from `first` to `end` of those in a block.
-uint64_t slots_within(size_t block, Slot first, Slot end) {
-  const auto below = [start = block * block_codes](Slot slot) {
-    return slot >= start + block_codes
-               ? UINT64_MAX
-               : (uint64_t{1} << (std::max<size_t>(slot, start) - start)) - 1;
-  };
-  return below(end) & ~below(first);
-}
 
 class Reranker {
  public:
@@ -131,17 +123,25 @@ class ListSearch {
     for (std::optional<CostedList> next = order.next(); next;) {
       const CostedList list = *next;
       next = order.next();
-      scan(list, next);
+      count(list.list);
+      if (order.met().size() >= sparse_lists_at_once) {
+        measure_sparse(order.met());
+      }
+      if (!rows_.is_sparse(list.list)) {
+        scan(list, next && !rows_.is_sparse(next->list) ? next : std::nullopt);
+      }
       if (++probed % 64 == 0) {
         context.cancellation->check();
       }
       if (!wants_more()) {
+        measure_sparse(order.met());
         settle_doubtful();
         if (!wants_more()) {
           break;
         }
       }
     }
+    measure_sparse(order.met());
     settle_doubtful();
     work_.lists += static_cast<int64_t>(probed);
     work_.codes += scanned_;
@@ -162,6 +162,8 @@ class ListSearch {
     return vectors_to_scan(segment_.reach(), static_cast<double>(goal_.count) * tested_for_each);
   }
 
+  bool tests_rows() const { return !rows_.has_all() && rows_.slot_mask().empty(); }
+
   float margin() const {
     if (refined_ > 0) {
       return 0;
@@ -171,19 +173,14 @@ class ListSearch {
 
   void update_limit() {
     constexpr float rounding = 1e-5F;
-    limit_ = refined_ > 0 ? INFINITY : query_.cost_at(hits_.limit());
-    limit_ += rounding * (1 + std::abs(limit_));
+    if (refined_ == 0) {
+      limit_ = query_.cost_at(hits_.limit());
+      limit_ += rounding * (1 + std::abs(limit_));
+    }
   }
 
   const std::byte* codes_of(size_t block) const {
     return segment_.codes() + (block * block_bytes(segment_.rotation().size()));
-  }
-
-  // Those of the list's slots in a block that may be of allowed rows.
-  uint64_t wanted_slots(uint32_t list, size_t block) const {
-    const std::span<const uint64_t> mask = rows_.slot_mask();
-    return slots_within(block, segment_.list_start(list), segment_.list_start(list + 1)) &
-           (mask.empty() ? UINT64_MAX : mask[block]);
   }
 
   // The list's first block from `block` on that has any; or `none`.
@@ -191,26 +188,51 @@ class ListSearch {
     const size_t end = blocks_for(segment_.list_start(list + 1));
     for (block = std::max<size_t>(block, segment_.list_start(list) / block_codes); block < end;
          ++block) {
-      if (wanted_slots(list, block) != 0) {
+      if (rows_.wanted_slots(list, block) != 0) {
         return block;
       }
     }
     return none;
   }
 
+  void count(uint32_t list) {
+    const uint32_t size = segment_.list_start(list + 1) - segment_.list_start(list);
+    scanned_ += size;
+    if (!rows_.slot_mask().empty()) {
+      passed_ += rows_.masked_count(list);
+      refused_ += size - rows_.masked_count(list);
+    }
+  }
+
+  // Several lists at a time, so that one vector is fetched while another is measured.
+  void measure_sparse(std::vector<uint32_t>& lists) {
+    for (const uint32_t list : lists) {
+      for (size_t block = next_block(list); block != none; block = next_block(list, block + 1)) {
+        for (uint64_t bits = rows_.wanted_slots(list, block); bits != 0; bits &= bits - 1) {
+          const auto slot = static_cast<Slot>((block * block_codes) + std::countr_zero(bits));
+          likely_.push_back({.slot = slot, .scanned = scanned_});
+        }
+      }
+    }
+    for (size_t i = 0; i < likely_.size(); ++i) {
+      measure(likely_, i);
+    }
+    likely_.clear();
+    lists.clear();
+  }
+
   void scan(const CostedList& list, const std::optional<CostedList>& following) {
     const bool is_dot = segment_.space().cost() == CodedCost::NegativeDot;
     const float deviation = scanner_.deviation(is_dot ? query_.squared_length() : list.cost);
     const float shift = margin() * deviation;
-    const uint32_t size = segment_.list_start(list.list + 1) - segment_.list_start(list.list);
-    scanned_ += size;
-    uint32_t wanted_count = 0;
     for (size_t block = next_block(list.list); block != none;) {
       const size_t next = next_block(list.list, block + 1);
       const size_t ahead = next == none && following ? next_block(following->list) : next;
       std::array<float, block_codes> bounds;
-      const uint64_t wanted = wanted_slots(list.list, block);
-      wanted_count += std::popcount(wanted);
+      if (tests_rows()) {
+        prefetch(std::as_bytes(segment_.entries_in(block)));
+      }
+      const uint64_t wanted = rows_.wanted_slots(list.list, block);
       for (uint64_t near =
                wanted & scanner_.estimate(codes_of(block), shift, limit_ - list.cost, bounds.data(),
                                           codes_of(ahead == none ? block : ahead));
@@ -222,10 +244,6 @@ class ListSearch {
       }
       block = next;
     }
-    if (!rows_.slot_mask().empty()) {
-      passed_ += wanted_count;
-      refused_ += size - wanted_count;
-    }
     settle_likely();
     if (refined_ > 0 && doubtful_.size() >= 2 * refined_) {
       keep_best_estimates();
@@ -233,7 +251,7 @@ class ListSearch {
   }
 
   void consider(const Candidate& candidate) {
-    if (!rows_.has_all() && rows_.slot_mask().empty()) {
+    if (tests_rows()) {
       const bool is_allowed = rows_.row_of(candidate.slot) >= 0;
       ++(is_allowed ? passed_ : refused_);
       if (!is_allowed) {
@@ -366,7 +384,7 @@ void search_segment(const SegmentRows& rows, const VectorView& query, const Near
   segment.rotation().apply(placed.values(), rotated.data());
   const CodeScanner scanner(rotated.first(segment.rotation().size()));
   ListSearch(rows, placed, scanner, goal, hits, reranker, work)
-      .run(ListOrder(segment, placed, scanner, static_cast<size_t>(lists)), reach, context);
+      .run(ListOrder(rows, placed, scanner, static_cast<size_t>(lists)), reach, context);
 }
 
 }  // namespace trawl::indexing

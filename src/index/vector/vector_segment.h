@@ -80,6 +80,10 @@ class VectorSegment final : public SegmentBody {
 
   Entry entry_of(Slot slot) const { return entries_[slot]; }
   void prefetch_entry(Slot slot) const { __builtin_prefetch(&entries_[slot]); }
+  std::span<const Entry> entries_in(size_t block) const {
+    const std::span<const Entry> rest = entries_.subspan(block * block_codes);
+    return rest.first(std::min(rest.size(), block_codes));
+  }
   std::span<const Slot> slots_of(Entry entry) const {
     return slots_.subspan(entry_starts_[entry], entry_starts_[entry + 1] - entry_starts_[entry]);
   }
