@@ -46,8 +46,7 @@ bool has_written_join(const Plan& plan) {
 
 bool has_scalar_index(const indexing::TableIndexesPtr& table) {
   return std::ranges::any_of(table->indexes(), [](const auto& index) {
-    const indexing::IndexKind* kind = index->definition().kind;
-    return kind == &indexing::btree_kind() || kind == &indexing::bitmap_kind();
+    return indexing::is_scalar(*index->definition().kind);
   });
 }
 
@@ -58,13 +57,6 @@ bool filters_by_placeholder(const Plan& plan) {
   const auto* scan = plan.as<plan::Scan>();
   return scan != nullptr ? std::ranges::any_of(scan->filters, has_one)
                          : std::ranges::any_of(plan.inputs(), filters_by_placeholder);
-}
-
-// Whether a scalar index pays depends on the values, so it is decided once they are filled in.
-Plan with_lookups(const Plan& plan, StatementContext& context) {
-  IdAllocator ids(plan);
-  const Plan chosen = make_index_planner(context).index_scan(plan, ids);
-  return chosen.columns() == plan.columns() ? chosen : make_selection(chosen, plan.columns());
 }
 
 }  // namespace
@@ -264,17 +256,15 @@ Plan PlanTemplate::filled_plan(std::span<const Expr> values, StatementContext& c
     if (TableSourcePtr* source = source_in(node)) {
       plan::Scan scan{read->source.lock()};
       if (std::optional<indexing::AccessPath> path = read->path) {
-        for (indexing::Search& search : path->searches) {
-          search.predicate = fill_in(search.predicate);
-        }
-        std::ranges::transform(path->conditions, path->conditions.begin(), fill_in);
-        if (path->nearest && path->nearest->query) {
-          path->nearest->query = fill_in(*path->nearest->query);
-        }
+        path->rewrite_expressions(fill_in);
         planner.set_path(scan, std::move(*path));
       }
       *source = std::move(scan.source);
       ++read;
+    }
+    // Whether a scalar index pays depends on the values.
+    if (auto* scan = std::get_if<plan::Scan>(&node); scan != nullptr && chooses_lookups_) {
+      planner.add_lookups(*scan);
     }
     return node;
   });
@@ -317,9 +307,6 @@ std::optional<Outcome> PlanTemplate::outcome_for(std::span<const Expr> values,
     }
   }
   Plan plan = filled_plan(values, context);
-  if (chooses_lookups_) {
-    plan = with_lookups(plan, context);
-  }
   if (!indexes_.empty()) {
     indexing::warn_about_indexes(plan, make_index_planner(context), *context.watch().warnings());
   }
