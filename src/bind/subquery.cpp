@@ -12,6 +12,7 @@
 #include "bind/expr_binder.h"
 #include "bind/query.h"
 #include "bind/subquery_guard.h"
+#include "bind/text_predicate.h"
 
 namespace trawl::binding {
 namespace {
@@ -75,10 +76,49 @@ Expr bind_array_subquery(ExprBinder& binder, const Plan& subquery) {
   return make_coalesce({add_single(binder, Plan(plan::Aggregate{{}, {call}}, {rows})), empty});
 }
 
+// Empty unless the test is a text predicate.
+std::optional<std::string_view> text_operator(const syntax::Quantified& quantified) {
+  const auto* symbol = std::get_if<std::string>(&quantified.test);
+  return symbol != nullptr && is_text_operator(*symbol) ? std::optional<std::string_view>(*symbol)
+                                                        : std::nullopt;
+}
+
+// The left side of ANY or ALL.
+struct Operand {
+  // They may be used more than once.
+  std::vector<Expr> values;
+  // For a text predicate: their names, weights and analyzers.
+  QueryForm over;
+};
+
+Operand bind_operand(ExprBinder& binder, const syntax::Quantified& quantified) {
+  Operand operand;
+  if (text_operator(quantified)) {
+    SearchedColumns searched = bind_searched_columns(binder, *quantified.operand);
+    operand = {std::move(searched.texts), std::move(searched.over)};
+  } else if (std::holds_alternative<syntax::QueryPtr>(quantified.candidates)) {
+    operand.values = binder.bind_row(*quantified.operand);
+  } else {
+    operand.values = {binder.bind(*quantified.operand)};
+  }
+  for (Expr& value : operand.values) {
+    value = binder.share(std::move(value));
+  }
+  return operand;
+}
+
 // For ALL, the negation of the test.
-Expr make_any_test(ExprBinder& binder, const syntax::Quantified& quantified,
-                   std::span<const Expr> left, std::span<const Expr> right) {
+Expr make_any_test(ExprBinder& binder, const syntax::Quantified& quantified, const Operand& operand,
+                   std::span<const Expr> right) {
   const bool all = quantified.kind == syntax::Quantified::Kind::All;
+  const std::vector<Expr>& left = operand.values;
+  if (const std::optional<std::string_view> symbol = text_operator(quantified)) {
+    if (right.size() != 1) {
+      throw error(sqlstate::syntax_error, "subquery has too many columns");
+    }
+    Expr match = make_text_match(binder, *symbol, {left, operand.over}, right[0]);
+    return all ? make_not(std::move(match)) : match;
+  }
   if (left.size() != right.size()) {
     throw error(sqlstate::syntax_error, "subquery has too {} columns",
                 left.size() < right.size() ? "many" : "few");
@@ -96,9 +136,9 @@ Expr make_any_test(ExprBinder& binder, const syntax::Quantified& quantified,
   return all ? make_not(std::move(test)) : test;
 }
 
-Expr bind_any_of_rows(ExprBinder& binder, const syntax::Quantified& quantified,
-                      std::vector<Expr> left, Plan rows) {
-  for (Expr& value : left) {
+Expr bind_any_of_rows(ExprBinder& binder, const syntax::Quantified& quantified, Operand left,
+                      Plan rows) {
+  for (Expr& value : left.values) {
     value = value.can_fail() ? binder.guarded(std::move(value)) : std::move(value);
   }
   std::vector<Expr> membership =
@@ -113,10 +153,26 @@ bool tests_equality(const syntax::Quantified& quantified) {
          *comparator == (all ? syntax::Comparator::NotEqual : syntax::Comparator::Equal);
 }
 
+Expr bind_any_of_items(ExprBinder& binder, const syntax::Quantified& quantified,
+                       const Operand& left, std::vector<Expr> items) {
+  if (tests_equality(quantified)) {
+    return is_among(left.values[0], items, binder.query());
+  }
+  if (items.empty() && text_operator(quantified)) {
+    // False, but with a predicate for score() and snippet() to go by.
+    return make_and({make_boolean(false), bind_any_of_items(binder, quantified, left, {Expr()})});
+  }
+  for (Expr& item : items) {
+    item = make_any_test(binder, quantified, left, {&item, 1});
+  }
+  return make_or(std::move(items));
+}
+
 Expr bind_any_of_constants(ExprBinder& binder, const syntax::Quantified& quantified,
-                           const Expr& value, const Value& list) {
+                           const Operand& left, const Value& list) {
   if (list.is_null()) {
-    return make_literal(Value::null(TypeId::Boolean));
+    return text_operator(quantified) ? bind_any_of_items(binder, quantified, left, {Expr()})
+                                     : make_literal(Value::null(TypeId::Boolean));
   }
   std::vector<Expr> items;
   for (const Value& item : list.children()) {
@@ -126,18 +182,16 @@ Expr bind_any_of_constants(ExprBinder& binder, const syntax::Quantified& quantif
                     : item.is_null() ? Expr()
                                      : make_literal(item));
   }
-  if (tests_equality(quantified)) {
-    return is_among(value, items, binder.query());
-  }
-  for (Expr& item : items) {
-    item = make_any_test(binder, quantified, {&value, 1}, {&item, 1});
-  }
-  return make_or(std::move(items));
+  return bind_any_of_items(binder, quantified, left, std::move(items));
 }
 
-Expr bind_any_of_list(ExprBinder& binder, const syntax::Quantified& quantified,
+Expr bind_any_of_list(ExprBinder& binder, const syntax::Quantified& quantified, const Operand& left,
                       const syntax::Expr& candidates) {
-  const Expr value = binder.share(binder.bind(*quantified.operand));
+  // Each is then a predicate by itself, so queries and plain words may mix, and all can be scored.
+  if (const auto* written = candidates.as<syntax::ListLiteral>();
+      written != nullptr && text_operator(quantified)) {
+    return bind_any_of_items(binder, quantified, left, binder.bind_all(written->elements));
+  }
   Expr list = binder.share(binder.bind(candidates));
   if (is_untyped(list.type())) {
     list = convert(std::move(list), Type::list(TypeId::Text), binder.query());
@@ -149,15 +203,15 @@ Expr bind_any_of_list(ExprBinder& binder, const syntax::Quantified& quantified,
   }
   list = fold(std::move(list), binder.query());
   if (const Value* constant = list.literal()) {
-    return bind_any_of_constants(binder, quantified, value, *constant);
+    return bind_any_of_constants(binder, quantified, left, *constant);
   }
   if (tests_equality(quantified)) {
-    return binder.call("equals_any", {value, list});
+    return binder.call("equals_any", {left.values[0], list});
   }
   const Expr reached = list.can_fail() ? binder.guarded(list) : list;
   Plan elements(plan::Unnest{{make_unnested(binder.state(), reached, "element")}}, {Plan()});
   return make_case({make_is_null(list), make_literal(Value::null(TypeId::Boolean)),
-                    bind_any_of_rows(binder, quantified, {value}, std::move(elements))});
+                    bind_any_of_rows(binder, quantified, left, std::move(elements))});
 }
 
 }  // namespace
@@ -196,15 +250,13 @@ std::vector<Expr> bind_row_subquery(ExprBinder& binder, const syntax::Query& que
 }
 
 Expr bind_quantified(ExprBinder& binder, const syntax::Quantified& quantified) {
+  Operand left = bind_operand(binder, quantified);
   Expr any;
   if (const auto* query = std::get_if<syntax::QueryPtr>(&quantified.candidates)) {
-    std::vector<Expr> left = binder.bind_row(*quantified.operand);
-    for (Expr& value : left) {
-      value = binder.share(std::move(value));
-    }
     any = bind_any_of_rows(binder, quantified, std::move(left), bind_nested_query(binder, **query));
   } else {
-    any = bind_any_of_list(binder, quantified, *std::get<syntax::ExprPtr>(quantified.candidates));
+    any = bind_any_of_list(binder, quantified, left,
+                           *std::get<syntax::ExprPtr>(quantified.candidates));
   }
   return quantified.kind == syntax::Quantified::Kind::All ? make_not(std::move(any)) : any;
 }

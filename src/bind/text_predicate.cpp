@@ -90,16 +90,16 @@ QueryForm bind_searched_column(ExprBinder& binder, const syntax::Expr& written,
   return column;
 }
 
-Expr bind_query_operand(ExprBinder& binder, const syntax::Operator& operation) {
-  Expr query = binder.bind(*operation.operands[1]);
-  if (operation.symbol != "@@@" && query.type() == text_query_type()) {
-    throw error(sqlstate::undefined_function, "{} takes plain words", operation.symbol)
+// The query with which `@@@` does what the operator does with `operand`.
+Expr query_for(ExprBinder& binder, std::string_view symbol, Expr operand) {
+  if (symbol != "@@@" && operand.type() == text_query_type()) {
+    throw error(sqlstate::undefined_function, "{} takes plain words", symbol)
         .with_hint("Use @@@ with a query.");
   }
-  if (operation.symbol == "&&&") {
-    return binder.call("match", {std::move(query), text_literal("and")});
+  if (symbol == "&&&") {
+    return binder.call("match", {std::move(operand), text_literal("and")});
   }
-  return operation.symbol == "###" ? binder.call("phrase", {std::move(query)}) : query;
+  return symbol == "###" ? binder.call("phrase", {std::move(operand)}) : operand;
 }
 
 Expr describe_columns(ExprBinder& binder, Expr query, QueryForm over) {
@@ -111,15 +111,14 @@ bool names_a_field(const QueryForm& form) {
   return form.kind == QueryForm::Kind::Field || std::ranges::any_of(form.children, names_a_field);
 }
 
-Expr bind_query_over(ExprBinder& binder, const syntax::Operator& operation, QueryForm over) {
+Expr query_over(ExprBinder& binder, std::string_view symbol, Expr operand, QueryForm over) {
   const size_t columns = over.children.size();
-  Expr query = bind_query_operand(binder, operation);
+  Expr query = query_for(binder, symbol, std::move(operand));
   const bool is_plain = std::ranges::all_of(over.children, [](const QueryForm& column) {
     return column.number == 1 && column.children.empty();
   });
   // A built query may name a column, and its statistics are counted column by column.
-  const bool needs_columns =
-      query.type() == text_query_type() && (operation.symbol == "@@@" || columns > 1);
+  const bool needs_columns = query.type() == text_query_type() && (symbol == "@@@" || columns > 1);
   if ((!is_plain || needs_columns) && as_query_type(query.type())) {
     query = describe_columns(binder, std::move(query), std::move(over));
   }
@@ -190,30 +189,48 @@ std::vector<NamedParameter> parameters_of(std::string_view builder) {
 
 }  // namespace
 
+bool is_text_operator(std::string_view symbol) {
+  return symbol == "@@@" || symbol == "|||" || symbol == "&&&" || symbol == "###";
+}
+
+SearchedColumns bind_searched_columns(ExprBinder& binder, const syntax::Expr& written) {
+  SearchedColumns searched;
+  const auto add = [&](const syntax::Expr& column) {
+    searched.over.children.push_back(bind_searched_column(binder, column, searched.texts));
+  };
+  if (const auto* row = written.as<syntax::Row>()) {
+    for (const syntax::ExprPtr& field : row->fields) {
+      add(*field);
+    }
+  } else {
+    add(written);
+  }
+  return searched;
+}
+
+Expr make_text_match(ExprBinder& binder, std::string_view symbol, SearchedColumns searched,
+                     Expr query) {
+  searched.texts.push_back(query_over(binder, symbol, std::move(query), std::move(searched.over)));
+  return binder.call("@@@", std::move(searched.texts));
+}
+
 bool is_text_match(const syntax::Operator& operation) {
-  const std::string& symbol = operation.symbol;
-  return (symbol == "@@@" || symbol == "|||" || symbol == "&&&" || symbol == "###") &&
-         operation.operands.size() == 2;
+  return is_text_operator(operation.symbol) && operation.operands.size() == 2;
 }
 
 Expr bind_text_match(ExprBinder& binder, const syntax::Operator& operation) {
-  std::vector<Expr> arguments;
-  QueryForm over{QueryForm::Kind::Over};
-  const auto* row = operation.operands[0]->as<syntax::Row>();
-  for (const syntax::ExprPtr& column :
-       row != nullptr ? row->fields : std::span(operation.operands).first(1)) {
-    over.children.push_back(bind_searched_column(binder, *column, arguments));
-  }
+  SearchedColumns searched = bind_searched_columns(binder, *operation.operands[0]);
+  std::vector<Expr> arguments = std::move(searched.texts);
+  const auto bind_operand = [&operation, over = std::move(searched.over)](ExprBinder& within) {
+    return query_over(within, operation.symbol, within.bind(*operation.operands[1]), over);
+  };
   TemplateCatalog* catalog = TemplateCatalog::of(binder);
   const size_t first_use = catalog != nullptr ? catalog->fixed_uses.size() : 0;
-  Expr query = bind_query_over(binder, operation, over);
+  Expr query = bind_operand(binder);
   // Elsewhere, two spellings of one expression have to be equal, as for GROUP BY.
   if (catalog != nullptr && binder.block().clause == Clause::Where &&
       std::ranges::all_of(arguments, &Expr::has_columns)) {
-    query =
-        catalog->leave_open(std::move(query), first_use, [&operation, over](ExprBinder& within) {
-          return bind_query_over(within, operation, over);
-        });
+    query = catalog->leave_open(std::move(query), first_use, bind_operand);
   }
   arguments.push_back(std::move(query));
   return binder.call("@@@", std::move(arguments));

@@ -60,6 +60,45 @@ void collect_positive_predicates(const Expr& condition, bool negated, std::vecto
   guards.resize(outside);
 }
 
+// For each ANY, ALL or IN over rows: its mark, and the test that one of the rows has to pass.
+void collect_memberships(const Plan& plan, Substitution& found) {
+  if (const auto* dependent = plan.as<plan::DependentJoin>();
+      dependent != nullptr && dependent->join.mark && !dependent->join.membership.empty()) {
+    found.emplace(dependent->join.mark->id, make_and(dependent->join.membership));
+  }
+  for (const Plan& input : plan.inputs()) {
+    collect_memberships(input, found);
+  }
+}
+
+// `body @@@ ANY (SELECT ..)` has no one query to rank or to mark by, and to pass over it would be
+// wrong. `about` has the columns whose predicates matter, if not all do.
+void reject_quantified_predicates(const Block& block, std::string_view function,
+                                  const std::optional<ColumnSet>& about) {
+  Substitution memberships;
+  collect_memberships(DeferredSteps(block.steps).attach(block.input, block.conditions),
+                      memberships);
+  if (memberships.empty()) {
+    return;
+  }
+  const Expr condition = make_and(block.conditions);
+  std::vector<Expr> guards;
+  std::vector<GuardedPredicate> own;
+  std::vector<GuardedPredicate> all;
+  collect_positive_predicates(condition, false, guards, own);
+  collect_positive_predicates(substitute(condition, memberships), false, guards, all);
+  const auto matters = [&](const GuardedPredicate& found) {
+    return !about || about->intersects(referenced_columns(texts_of(found.predicate)));
+  };
+  if (std::ranges::count_if(all, matters) > std::ranges::count_if(own, matters)) {
+    throw error(sqlstate::feature_not_supported,
+                "{}() cannot go by a text predicate with ANY, ALL or IN over a subquery or a list "
+                "that varies",
+                function)
+        .with_hint("Join the table of queries, or give them as ARRAY[..] or as a parameter.");
+  }
+}
+
 // Scores and statistics evaluate a predicate's arguments anew, also for rows that never reached it.
 // An argument that can fail becomes NULL for the rows that the guards on its own tables turn away.
 Expr guard_arguments(const Plan& input, const GuardedPredicate& guarded) {
@@ -214,6 +253,7 @@ Expr bind_snippet(ExprBinder& binder, const syntax::Call& call) {
   for (size_t i = 0; i < types.size(); ++i) {
     arguments[i] = require_type(std::move(arguments[i]), types.at(i), "snippet", binder.query());
   }
+  reject_quantified_predicates(binder.block(), "snippet", referenced_columns(text));
   const std::vector<Expr> predicates = scored_predicates(binder.block(), {});
   if (predicates.empty()) {
     throw error(sqlstate::invalid_column_reference, "snippet() has no text predicate to show")
@@ -235,6 +275,7 @@ Expr bind_snippet(ExprBinder& binder, const syntax::Call& call) {
 }  // namespace
 
 void define_score(StatementState& state, Block& block, Score& score) {
+  at_offset(score.offset, [&] { reject_quantified_predicates(block, "score", score.table); });
   const std::vector<Expr> predicates = scored_predicates(block, score);
   if (predicates.empty()) {
     throw error(sqlstate::invalid_column_reference, "score() has no text predicate{} to rank by",
