@@ -71,7 +71,7 @@ static const char* grouping_sets(Translator* translator, List* sets, List* targe
   return list->data;
 }
 
-// Trawl tells the keys of grouping sets apart by their expressions, and PostgreSQL by their places.
+// The keys of grouping sets are sent as expressions, but PostgreSQL tells them apart by place.
 static void require_distinct_keys(Translator* translator, Query* query) {
   List* keys = get_sortgrouplist_exprs(query->groupClause, query->targetList);
 #if PG_VERSION_NUM >= 180000

@@ -6,6 +6,19 @@
 #include "base/names.h"
 
 namespace trawl::binding {
+namespace {
+
+// An output as it was written, if GROUP BY has since given it a column of its own.
+Expr written_value(const DeferredSteps& steps, const Expr& value) {
+  if (!value.is<expr::ColumnRef>() || !steps.needs_any(value)) {
+    return value;
+  }
+  const Plan step = DeferredSteps(steps).attach(Plan(), {&value, 1});
+  const auto* project = step.as<plan::Project>();
+  return project != nullptr ? project->columns.back().value : value;
+}
+
+}  // namespace
 
 std::string_view to_string(Clause clause) {
   switch (clause) {
@@ -56,7 +69,8 @@ Output* Block::find_output(std::string_view name) {
     if (!same_name(output.name, name)) {
       continue;
     }
-    if (found != nullptr && found->value != output.value) {
+    if (found != nullptr &&
+        written_value(steps, found->value) != written_value(steps, output.value)) {
       throw error(sqlstate::ambiguous_column, "{} \"{}\" is ambiguous", to_string(clause), name);
     }
     found = found != nullptr ? found : &output;

@@ -31,10 +31,10 @@ const syntax::Call* as_sets(const syntax::Expr& item) {
   return makes_sets ? call : nullptr;
 }
 
-// The column that stands for `value` if it is one of `constants`, and else `value`.
-Expr as_key(const Expr& value, std::span<const Assignment> constants) {
-  const auto constant = std::ranges::find(constants, settle(value), &Assignment::value);
-  return constant != constants.end() ? constant->column.reference() : value;
+// The first column that stands for `value`, and else `value`.
+Expr as_key(const Expr& value, std::span<const Assignment> stand_ins) {
+  const auto found = std::ranges::find(stand_ins, settle(value), &Assignment::value);
+  return found != stand_ins.end() ? found->column.reference() : value;
 }
 
 class KeyBinder {
@@ -78,18 +78,57 @@ class KeyBinder {
     return sets;
   }
 
-  size_t place_of(const Expr& key) {
-    const size_t place = std::ranges::find(keys, key) - keys.begin();
-    if (place == keys.size()) {
-      keys.push_back(key);
+  // As in PostgreSQL, a key is an item of the select list: `named`, or else the first that equals
+  // it. Equal items are one key only where that cannot show.
+  size_t place_of(const Expr& value, const Output* named) {
+    const std::vector<Output>& outputs = binder_.block().outputs;
+    Key key{value};
+    if (has_sets_ || value.is_volatile()) {
+      key.output = named != nullptr
+                       ? named - outputs.data()
+                       : std::ranges::find(outputs, value, &Output::value) - outputs.begin();
+    }
+    const size_t place = std::ranges::find(keys_, key) - keys_.begin();
+    if (place == keys_.size()) {
+      keys_.push_back(key);
     }
     return place;
   }
 
-  std::vector<Expr> keys;
-  std::vector<Assignment> constants;
+  // Keys with one value get a column each. The first in GROUP BY is what that value means in
+  // grouping(), and the first in the select list what it means anywhere else.
+  GroupKeys finish(Sets sets) && {
+    Block& block = binder_.block();
+    GroupKeys result{.sets = std::move(sets), .stand_ins = std::move(constants_)};
+    for (const Key& key : keys_) {
+      if (std::ranges::count(keys_, key.value, &Key::value) == 1 ||
+          key.output >= block.outputs.size()) {
+        result.keys.push_back(key.value);
+        continue;
+      }
+      Output& output = block.outputs[key.output];
+      const Assignment copy{binder_.state().make_column(key.value.type(), output.name), key.value};
+      output.value = block.steps.add_value(copy);
+      result.keys.push_back(output.value);
+      if (*std::ranges::find(keys_, key.value, &Key::value) == key) {
+        result.stand_ins.push_back(copy);
+      }
+      if (std::ranges::none_of(keys_, [&](const Key& other) {
+            return other.output < key.output && other.value == key.value;
+          })) {
+        result.first_copies.push_back(copy);
+      }
+    }
+    return result;
+  }
 
  private:
+  struct Key {
+    Expr value;
+    size_t output = 0;
+    bool operator==(const Key&) const = default;
+  };
+
   static void require_few(size_t sets) {
     constexpr size_t most_sets = 4096;
     if (sets > most_sets) {
@@ -116,7 +155,7 @@ class KeyBinder {
     const Expr value = key_of_output(
         binder_.block(), output != nullptr ? *output : Output{"", binder_.bind(key), key.offset});
     const bool is_constant = !value.has_columns() && !value.is_volatile();
-    return {place_of(has_sets_ && is_constant ? name_constant(value, output) : value)};
+    return {place_of(has_sets_ && is_constant ? name_constant(value, output) : value, output)};
   }
 
   // A key is NULL in the rows of the sets that lack it, but an equal constant elsewhere in the
@@ -124,11 +163,11 @@ class KeyBinder {
   // `named`, or else the first that equals it.
   Expr name_constant(const Expr& constant, const Output* named) {
     Block& block = binder_.block();
-    if (const Expr known = as_key(constant, constants); named == nullptr && known != constant) {
+    if (const Expr known = as_key(constant, constants_); named == nullptr && known != constant) {
       return known;
     }
-    constants.push_back({binder_.state().make_column(constant.type(), "key"), constant});
-    const Expr column = block.steps.add_value(constants.back());
+    constants_.push_back({binder_.state().make_column(constant.type(), "key"), constant});
+    const Expr column = block.steps.add_value(constants_.back());
     const auto meant = std::ranges::find_if(block.outputs, [&](const Output& output) {
       return named != nullptr ? &output == named : settle(output.value) == constant;
     });
@@ -140,6 +179,8 @@ class KeyBinder {
 
   ExprBinder& binder_;
   bool has_sets_;
+  std::vector<Key> keys_;
+  std::vector<Assignment> constants_;
 };
 
 [[noreturn]] void fail_ungrouped(const Block& block, ColumnId column) {
@@ -221,10 +262,10 @@ GroupKeys bind_group_keys(ExprBinder& binder, const syntax::Select& select) {
   for (const Output& output : select.group_by_all ? block.outputs : std::span<const Output>()) {
     if (output.value.has_columns() && !block.needs_aggregate(output.value) &&
         !block.steps.needs(output.value, DeferredSteps::Kind::Window)) {
-      sets[0].push_back(keys.place_of(output.value));
+      sets[0].push_back(keys.place_of(output.value, &output));
     }
   }
-  return {std::move(keys.keys), std::move(sets), std::move(keys.constants)};
+  return std::move(keys).finish(std::move(sets));
 }
 
 Expr bind_grouping_call(ExprBinder& binder, const syntax::Call& call, size_t offset) {
@@ -253,6 +294,11 @@ Grouping group(StatementState& state, Block& block, const GroupKeys& keys) {
     aggregate.groups.push_back({state.make_column(key.type(), key_name(block, key)), key});
   }
   std::vector<Assignment> groups = aggregate.groups;
+  for (const Assignment& copy : keys.first_copies) {
+    const auto key =
+        std::ranges::find(aggregate.groups, copy.column.reference(), &Assignment::value);
+    groups.push_back({key->column, copy.value});
+  }
   const Plan node(std::move(aggregate), {block.input});
   std::vector<Expr> operands;
   for_each_expression(node, [&](const Expr& operand) { operands.push_back(operand); });
@@ -260,7 +306,7 @@ Grouping group(StatementState& state, Block& block, const GroupKeys& keys) {
   std::vector<GroupingCall> calls = block.groupings;
   for (GroupingCall& call : calls) {
     for (Expr& argument : call.arguments) {
-      argument = as_key(argument, keys.constants);
+      argument = as_key(argument, keys.stand_ins);
     }
   }
   return {aggregate_by_sets(state, node.with_inputs({input}), keys.sets, calls),

@@ -15,8 +15,11 @@ struct GroupKeys {
   std::vector<Expr> keys;
   // A SELECT has at least one, which may be empty.
   std::vector<GroupingSet> sets;
-  // Under ROLLUP, CUBE and GROUPING SETS, the keys that stand for constants.
-  std::vector<Assignment> constants;
+  // Keys that are columns made for the purpose, with what grouping() calls them: under ROLLUP,
+  // CUBE and GROUPING SETS, constants and values that are a key more than once.
+  std::vector<Assignment> stand_ins;
+  // For each value that is a key more than once, the key that it means outside grouping().
+  std::vector<Assignment> first_copies;
 };
 
 // The block's outputs are bound already.

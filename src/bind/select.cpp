@@ -71,7 +71,8 @@ std::vector<Expr> bind_filter(ExprBinder& binder, const syntax::ExprPtr& conditi
 // The columns of the lower Project: the outputs first.
 class Projection {
  public:
-  Projection(StatementState& state, const Block& block) : state_(state), block_(block) {
+  Projection(StatementState& state, const Block& block, const GroupKeys& group_keys)
+      : state_(state), block_(block), copies_(group_keys.first_copies) {
     for (const Output& output : block.outputs) {
       add(settle(output.value), output.name);
     }
@@ -81,10 +82,11 @@ class Projection {
     if (key.output != nullptr) {
       return key.output - block_.outputs.data();
     }
-    const size_t index =
-        std::ranges::find(columns, key.value, &Assignment::value) - columns.begin();
+    const auto copy = std::ranges::find(copies_, key.value, &Assignment::value);
+    const Expr value = copy != copies_.end() ? copy->column.reference() : key.value;
+    const size_t index = std::ranges::find(columns, value, &Assignment::value) - columns.begin();
     if (index == columns.size()) {
-      add(key.value, "key");
+      add(value, "key");
     }
     return index;
   }
@@ -99,6 +101,7 @@ class Projection {
 
   StatementState& state_;
   const Block& block_;
+  std::span<const Assignment> copies_;
 };
 
 // Everything up to the lower Project.
@@ -191,7 +194,7 @@ BoundQuery finish(ExprBinder& binder, const syntax::Query& query, Clauses clause
   if (!block.fusions.empty()) {
     define_fusions(state, block, needed_rows(binder, query, clauses));
   }
-  Projection projection(state, block);
+  Projection projection(state, block, clauses.group_keys);
   std::vector<size_t> order_columns;
   for (const Key& key : clauses.order) {
     order_columns.push_back(projection.index_of(key));
