@@ -17,6 +17,28 @@ void require_width(size_t values, size_t columns, size_t offset) {
   }
 }
 
+size_t count_uses(const Expr& expression, const Expr& column) {
+  size_t uses = expression == column ? 1 : 0;
+  for (const Expr& argument : expression.arguments()) {
+    uses += count_uses(argument, column);
+  }
+  return uses;
+}
+
+// `value` with the volatile parts back in place that the binder has set aside in case they are
+// needed twice. Empty if one is.
+std::optional<Expr> inline_steps(DeferredSteps& steps, Expr value) {
+  const Plan all = steps.attach(Plan(), {&value, 1});
+  for (const Plan* step = &all; step->is<plan::Project>(); step = &step->input()) {
+    const Assignment& part = step->as<plan::Project>()->columns.back();
+    if (count_uses(value, part.column.reference()) > 1) {
+      return std::nullopt;
+    }
+    value = substitute(value, {{part.column.id, part.value}});
+  }
+  return value;
+}
+
 }  // namespace
 
 size_t ColumnAssigner::find(const syntax::Name& name) const {
@@ -60,12 +82,13 @@ std::vector<size_t> ColumnAssigner::inserted_columns(std::span<const syntax::Nam
   return columns;
 }
 
-std::vector<Expr> ColumnAssigner::inserted_row(std::span<const size_t> columns,
+std::vector<Expr> ColumnAssigner::inserted_row(ExprBinder& binder, std::span<const size_t> columns,
                                                std::span<const Expr> values) {
   std::vector<Expr> row;
   for (size_t column = 0; column < fields().size(); ++column) {
     const auto given = std::ranges::find(columns, column);
-    row.push_back(given != columns.end() ? values[given - columns.begin()] : default_value(column));
+    row.push_back(given != columns.end() ? values[given - columns.begin()]
+                                         : default_value(binder, column));
   }
   return row;
 }
@@ -122,7 +145,7 @@ std::vector<Expr> ColumnAssigner::bind_values(ExprBinder& binder, const syntax::
 }
 
 Expr ColumnAssigner::bind(ExprBinder& binder, const syntax::Expr& value, size_t column) {
-  return value.as<syntax::Default>() != nullptr ? default_value(column)
+  return value.as<syntax::Default>() != nullptr ? default_value(binder, column)
                                                 : assign(binder.bind(value), column, value.offset);
 }
 
@@ -142,27 +165,33 @@ Expr ColumnAssigner::assign(Expr value, size_t column, size_t offset) const {
   });
 }
 
-const Expr& ColumnAssigner::default_value(size_t column) {
+Expr ColumnAssigner::default_value(ExprBinder& binder, size_t column) {
+  // This also finds a default that names a column, which `binder` might take for one of its own.
+  const std::optional<Expr>& known = default_without_steps(column);
+  return known ? *known : bind_default(binder, column);
+}
+
+const std::optional<Expr>& ColumnAssigner::default_without_steps(size_t column) {
   std::optional<Expr>& known = defaults_[column];
-  if (known) {
-    return *known;
+  if (!known) {
+    Block block{.clause = Clause::Constant};
+    const Scope scope{nullptr, &block};
+    ExprBinder binder(state_, scope);
+    known = inline_steps(block.steps, bind_default(binder, column));
   }
+  return known;
+}
+
+Expr ColumnAssigner::bind_default(ExprBinder& binder, size_t column) const {
   const std::string& sql = table_.rules[column].default_sql;
-  Block block{.clause = Clause::Constant};
-  const Scope scope{nullptr, &block};
   try {
-    known = assign(sql.empty() ? Expr() : ExprBinder(state_, scope).bind(*parse_expression(sql)),
-                   column, 0);
-    if (known->has_columns()) {
-      throw error(sqlstate::feature_not_supported, "the expression is not a constant");
-    }
+    return assign(sql.empty() ? Expr() : binder.bind(*parse_expression(sql)), column, 0);
   } catch (const Error& failure) {
     // Its position is one in the default's text, which the user does not see.
     throw Error(failure.sqlstate(), fmt::format("in the default of column \"{}\": {}",
                                                 fields()[column].name, failure.message()))
         .with_hint(failure.hint());
   }
-  return *known;
 }
 
 }  // namespace trawl::binding

@@ -23,8 +23,9 @@ class ColumnAssigner {
   // or else the first.
   std::vector<size_t> inserted_columns(std::span<const syntax::Name> listed, size_t value_count,
                                        size_t offset) const;
-  // `values` in these columns, and defaults in the others.
-  std::vector<Expr> inserted_row(std::span<const size_t> columns, std::span<const Expr> values);
+  // `values` in these columns, and defaults in the others, which may add steps to the block.
+  std::vector<Expr> inserted_row(ExprBinder& binder, std::span<const size_t> columns,
+                                 std::span<const Expr> values);
   // `row` after a SET list. Its expressions all see the old values.
   std::vector<Expr> updated_row(ExprBinder& binder, std::span<const syntax::Assignment> assignments,
                                 std::vector<Expr> row);
@@ -36,7 +37,10 @@ class ColumnAssigner {
 
  private:
   size_t find(const syntax::Name& name) const;
-  const Expr& default_value(size_t column);
+  Expr default_value(ExprBinder& binder, size_t column);
+  // Empty if it needs a step, because it uses a volatile value twice.
+  const std::optional<Expr>& default_without_steps(size_t column);
+  Expr bind_default(ExprBinder& binder, size_t column) const;
   std::vector<Expr> bind_values(ExprBinder& binder, const syntax::Expr& value,
                                 std::span<const size_t> columns);
 

@@ -60,12 +60,17 @@ Plan bind_insert(const syntax::Insert& insert, const TableColumns& table,
   const InsertedRows rows = values != nullptr && !insert.by_name
                                 ? bind_listed_rows(state, assigner, insert, *values)
                                 : bind_queried_rows(state, assigner, insert);
+  binding::Block block{.clause = binding::Clause::Assignment};
+  const binding::Scope scope{nullptr, &block};
+  binding::ExprBinder binder(state, scope);
+  std::vector<Expr> row = assigner.inserted_row(binder, rows.columns, rows.query.values);
+  Plan input = block.steps.attach(rows.query.plan, row);
   plan::Project project;
-  for (Expr& value : assigner.inserted_row(rows.columns, rows.query.values)) {
+  for (Expr& value : row) {
     const Field& field = table.schema.fields[project.columns.size()];
     project.columns.push_back({state.make_column(field.type, field.name), std::move(value)});
   }
-  return state.finish(Plan(std::move(project), {rows.query.plan}));
+  return state.finish(Plan(std::move(project), {std::move(input)}));
 }
 
 }  // namespace trawl

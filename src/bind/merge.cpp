@@ -230,7 +230,7 @@ class MergeBinder {
     for (size_t i = 0; i < columns.size(); ++i) {
       values.push_back(assigner_.bind(binder, *clause.values[i], columns[i]));
     }
-    return assigner_.inserted_row(columns, values);
+    return assigner_.inserted_row(binder, columns, values);
   }
 
   // For `*`: the source's column of the same name, for each of the table's.
