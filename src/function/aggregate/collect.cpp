@@ -78,7 +78,7 @@ class Collector final : public GroupwiseAccumulator {
       }
     });
     for (size_t i = 0; i < columns_.size(); ++i) {
-      Array<Row> elements;
+      Array<Row> elements(account_);
       for_each_valid(states[i], groups.size(), [&](size_t row) {
         const auto entry = value_at<ListEntry>(states[i], row);
         Row* added = elements.extend(entry.length);
@@ -186,11 +186,11 @@ Vector join_strings(Vectors lists, size_t size, WorkMeter& meter) {
   return output.finish();
 }
 
-std::optional<double> median_of(std::vector<double>& values, WorkMeter& meter) {
+std::optional<double> median_of(Array<double>& values, WorkMeter& meter) {
   if (values.empty()) {
     return std::nullopt;
   }
-  const auto upper = values.begin() + (std::ssize(values) / 2);
+  double* upper = values.begin() + (values.size() / 2);
   std::nth_element(values.begin(), upper, values.end(), [&](double a, double b) {
     meter.add();
     return sql_less(a, b);
@@ -201,9 +201,9 @@ std::optional<double> median_of(std::vector<double>& values, WorkMeter& meter) {
   return std::midpoint(*std::max_element(values.begin(), upper, sql_less<double>), *upper);
 }
 
-Vector take_medians(Vectors lists, size_t size, WorkMeter& meter) {
+Vector take_medians(Vectors lists, size_t size, WorkMeter& meter, const AccountPtr& account) {
   Output output(TypeId::Float64, lists, size);
-  std::vector<double> values;
+  Array<double> values(account);
   output.for_each_row([&](size_t row) {
     const auto entry = value_at<ListEntry>(lists[0], row);
     values.clear();
@@ -217,6 +217,12 @@ Vector take_medians(Vectors lists, size_t size, WorkMeter& meter) {
     output.set(row, median_of(values, meter));
   });
   return output.finish();
+}
+
+AccumulatorPtr make_median(const ResolvedCall& call, const QueryContext& context) {
+  return collecting([account = context.memory](Vectors lists, size_t size, WorkMeter& meter) {
+    return take_medians(lists, size, meter, account);
+  })(call, context);
 }
 
 }  // namespace
@@ -235,7 +241,7 @@ void add_collections(AggregateLibrary& library) {
               resolve_string_agg, collecting(join_strings));
   library.add({"median", "median(number)",
                "The middle value, or the mean of the two middle ones, as a DOUBLE."},
-              fixed_signature({TypeId::Float64}, TypeId::Float64), collecting(take_medians));
+              fixed_signature({TypeId::Float64}, TypeId::Float64), make_median);
 }
 
 }  // namespace trawl

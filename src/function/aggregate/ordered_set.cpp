@@ -16,8 +16,8 @@ namespace {
 class OrderedSet {
  public:
   // `lists` are the collected arguments, of which the flag for DESC is at `flag` or missing.
-  OrderedSet(Vectors lists, size_t group, size_t flag, WorkMeter& meter)
-      : values_(lists[0].child()), meter_(meter) {
+  OrderedSet(Vectors lists, size_t group, size_t flag, WorkMeter& meter, const AccountPtr& account)
+      : values_(lists[0].child()), meter_(meter), account_(account), rows_(account) {
     const auto entry = value_at<ListEntry>(lists[0], group);
     rows_.reserve(entry.length);
     for (Row row = entry.offset; row < entry.offset + entry.length; ++row) {
@@ -32,7 +32,7 @@ class OrderedSet {
   size_t size() const { return rows_.size(); }
 
   Row at(size_t place) {
-    const auto nth = rows_.begin() + static_cast<ptrdiff_t>(place);
+    Row* nth = rows_.begin() + place;
     std::ranges::nth_element(rows_, nth, [&](Row a, Row b) { return comes_before(a, b); });
     return *nth;
   }
@@ -74,7 +74,7 @@ class OrderedSet {
   Array<Tally> make_tallies() const {
     constexpr size_t step = size_t{1} << 16U;
     const size_t slots = std::bit_ceil(size() + (size() / 2) + 1);
-    Array<Tally> tallies;
+    Array<Tally> tallies(account_);
     tallies.reserve(slots);
     while (tallies.size() < slots) {
       meter_.add(std::min(step, slots));
@@ -96,7 +96,8 @@ class OrderedSet {
 
   const Vector& values_;
   WorkMeter& meter_;
-  std::vector<Row> rows_;
+  const AccountPtr& account_;
+  Array<Row> rows_;
   bool is_descending_ = false;
 };
 
@@ -138,12 +139,12 @@ void add_percentiles(Percentile percentile, OrderedSet& set, const Vector& value
 
 AccumulatorFactory percentiles(Percentile percentile) {
   return [percentile](const ResolvedCall& call, const QueryContext& context) {
-    const auto finish = [percentile, type = call.result](Vectors lists, size_t size,
-                                                         WorkMeter& meter) {
+    const auto finish = [percentile, type = call.result, account = context.memory](
+                            Vectors lists, size_t size, WorkMeter& meter) {
       VectorBuilder result(type);
       for (size_t group = 0; group < size; ++group) {
         std::optional<OrderedSet> set;
-        if (lists[0].is_null(group) || set.emplace(lists, group, 2, meter).size() == 0) {
+        if (lists[0].is_null(group) || set.emplace(lists, group, 2, meter, account).size() == 0) {
           result.append_nulls();
         } else {
           add_percentiles(percentile, *set, lists[0].child(), lists[1].child(),
@@ -156,9 +157,9 @@ AccumulatorFactory percentiles(Percentile percentile) {
   };
 }
 
-Array<uint64_t> hash_all(const Vector& values, WorkMeter& meter) {
+Array<uint64_t> hash_all(const Vector& values, WorkMeter& meter, const AccountPtr& account) {
   constexpr size_t step = 4096;
-  Array<uint64_t> hashes(values.size());
+  Array<uint64_t> hashes(values.size(), account);
   for (size_t first = 0; first < values.size(); first += step) {
     const Vector some = values.slice(first, std::min(step, values.size() - first));
     hash_rows({&some, 1}, some.size(), &hashes[first]);
@@ -167,14 +168,20 @@ Array<uint64_t> hash_all(const Vector& values, WorkMeter& meter) {
   return hashes;
 }
 
-Vector take_modes(Vectors lists, size_t size, WorkMeter& meter) {
-  const Array<uint64_t> hashes = hash_all(lists[0].child(), meter);
+Vector take_modes(Vectors lists, size_t size, WorkMeter& meter, const AccountPtr& account) {
+  const Array<uint64_t> hashes = hash_all(lists[0].child(), meter, account);
   Array<Row> rows(size);
   for (size_t group = 0; group < size; ++group) {
     rows[group] =
-        lists[0].is_null(group) ? no_row : OrderedSet(lists, group, 1, meter).mode(hashes);
+        lists[0].is_null(group) ? no_row : OrderedSet(lists, group, 1, meter, account).mode(hashes);
   }
   return take_or_null(lists[0].child(), rows);
+}
+
+AccumulatorPtr make_mode(const ResolvedCall& call, const QueryContext& context) {
+  return collecting([account = context.memory](Vectors lists, size_t size, WorkMeter& meter) {
+    return take_modes(lists, size, meter, account);
+  })(call, context);
 }
 
 // The value, then `fraction_count` fractions or lists of them, and perhaps the flag.
@@ -209,7 +216,7 @@ void add_ordered_sets(AggregateLibrary& library) {
       ordered_signature(1, std::nullopt), percentiles(add_discrete));
   library.add({"mode", "mode() WITHIN GROUP (ORDER BY x); mode(x)",
                "The most frequent value, and of several the first in the order."},
-              ordered_signature(0, std::nullopt), collecting(take_modes));
+              ordered_signature(0, std::nullopt), make_mode);
 }
 
 }  // namespace trawl
