@@ -5,6 +5,7 @@
 
 #include "column/selection.h"
 #include "function/cast/conversions.h"
+#include "function/cast/map_keys.h"
 
 namespace trawl {
 namespace {
@@ -42,8 +43,10 @@ bool has_allowed_length(const Conversion& conversion, ListEntry entry) {
 Kernel list_kernel(const Conversion& conversion, const QueryContext& context) {
   const Type& element = conversion.to.element();
   const bool keeps_elements = conversion.from.element() == element;
+  const bool checks_keys = can_merge_keys(conversion.from, conversion.to);
   Kernel cast = make_cast_kernel(conversion.from.element(), element, conversion.failure, context);
-  return [conversion, keeps_elements, cast = std::move(cast)](Vectors arguments, size_t size) {
+  return [conversion, keeps_elements, checks_keys, cast = std::move(cast)](Vectors arguments,
+                                                                           size_t size) {
     const Vector& lists = arguments[0];
     Output output(conversion.to, arguments, size);
     Array<Row> elements;
@@ -69,6 +72,9 @@ Kernel list_kernel(const Conversion& conversion, const QueryContext& context) {
     }
     Vector result = output.finish();
     result.set_children({std::move(child)});
+    if (checks_keys) {
+      require_distinct_keys(result, conversion.failure);
+    }
     return result;
   };
 }

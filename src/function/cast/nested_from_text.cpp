@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "function/cast/conversions.h"
+#include "function/cast/map_keys.h"
 
 namespace trawl {
 namespace {
@@ -172,10 +173,17 @@ Kernel make_nested_cast_from_text(const Conversion& conversion, const QueryConte
         }
       });
   Kernel convert = make_cast_kernel(pieces_type, conversion.to, conversion.failure, context);
-  return [split_rows = std::move(split_rows), convert = std::move(convert)](Vectors arguments,
-                                                                            size_t size) {
+  // Where it changes the keys, the nested cast checks them.
+  const bool checks_keys =
+      conversion.to.id() == TypeId::Map && !can_merge_keys(pieces_type, conversion.to);
+  return [split_rows = std::move(split_rows), convert = std::move(convert), checks_keys,
+          failure = conversion.failure](Vectors arguments, size_t size) {
     const Vector pieces = split_rows(arguments, size);
-    return convert({&pieces, 1}, size);
+    Vector result = convert({&pieces, 1}, size);
+    if (checks_keys) {
+      require_distinct_keys(result, failure);
+    }
+    return result;
   };
 }
 

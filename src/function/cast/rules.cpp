@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "function/cast.h"
 #include "function/cast/conversions.h"
+#include "function/cast/map_keys.h"
 #include "function/decimal.h"
 
 namespace trawl {
@@ -208,9 +209,9 @@ bool cast_can_fail(const Type& from, const Type& to) {
     return true;
   }
   if (from.is_nested()) {
-    return checks_width(from, to) || !all_children(from, to, [](const Type& a, const Type& b) {
-             return !cast_can_fail(a, b);
-           });
+    return checks_width(from, to) || can_merge_keys(from, to) ||
+           !all_children(from, to,
+                         [](const Type& a, const Type& b) { return !cast_can_fail(a, b); });
   }
   if (from.is_numeric() && to.is_numeric()) {
     return numeric_cast_can_fail(from, to);
