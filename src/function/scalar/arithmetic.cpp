@@ -41,6 +41,27 @@ Signature decimal_signature(Arithmetic operation, const Type& left, const Type& 
           capped_decimal(std::max(whole_digits(left), whole_digits(right)) + carry, scale)};
 }
 
+// UBIGINT and a signed integer meet in a decimal, but their division truncates. The quotient is no
+// larger than the dividend, and may be negative unless a literal rules that out.
+Signature mixed_quotient_signature(Arguments arguments) {
+  const bool is_dividend_signed = arguments[0].type.id() != TypeId::UInt64;
+  const Value* literal = arguments[is_dividend_signed ? 0 : 1].constant;
+  if (literal != nullptr && !literal->is_null() && literal->as_integer() >= 0) {
+    return uniform(TypeId::UInt64);
+  }
+  if (is_dividend_signed) {
+    return {{TypeId::Int64, TypeId::UInt64}, TypeId::Int64};
+  }
+  return {{TypeId::UInt64, TypeId::Int64}, capped_decimal(whole_digits(TypeId::UInt64), 0)};
+}
+
+int64_t divide_by_unsigned(int64_t dividend, Int128 divisor) {
+  if (divisor == 0) {
+    throw_division_by_zero();
+  }
+  return static_cast<int64_t>(dividend / divisor);
+}
+
 std::optional<Signature> resolve_binary(Arithmetic operation, Arguments arguments) {
   const std::optional<Type> common =
       arguments.size() == 2 ? common_argument_type(arguments) : std::nullopt;
@@ -53,10 +74,9 @@ std::optional<Signature> resolve_binary(Arithmetic operation, Arguments argument
   if (common->id() != TypeId::Decimal) {
     return uniform(common->id() == TypeId::Float16 ? TypeId::Float32 : *common);
   }
-  // UBIGINT and a signed integer meet in a decimal, but their division truncates.
   if (operation == Arithmetic::Divide && arguments[0].type.is_integer() &&
       arguments[1].type.is_integer()) {
-    return uniform(TypeId::UInt64);
+    return mixed_quotient_signature(arguments);
   }
   return decimal_signature(operation, as_decimal(arguments[0], *common),
                            as_decimal(arguments[1], *common));
@@ -74,7 +94,7 @@ bool decimal_can_overflow(Arithmetic operation, const ResolvedCall& call) {
   const int left = call.arguments[0].type.precision();
   const int right = call.arguments[1].type.precision();
   const int needed = operation == Arithmetic::Multiply ? left + right : std::max(left, right) + 1;
-  return operation != Arithmetic::Remainder && needed > call.result.precision();
+  return operation < Arithmetic::Divide && needed > call.result.precision();
 }
 
 // Whether any value of the other operand is safe with this literal one.
@@ -107,6 +127,9 @@ bool binary_can_fail(Arithmetic operation, const ResolvedCall& call) {
 Definition binary(Arithmetic operation) {
   const auto make_kernel = [operation](const ResolvedCall& call, const QueryContext&) {
     const TypeId id = call.result.id();
+    if (id == TypeId::Int64 && call.arguments[1].type.id() == TypeId::UInt64) {
+      return row_kernel(call.result, divide_by_unsigned);
+    }
     const bool needed = id == TypeId::Decimal ? decimal_can_overflow(operation, call)
                                               : call.result.is_integer() && id != TypeId::Int32 &&
                                                     id != TypeId::Int64;
@@ -170,7 +193,8 @@ void add_arithmetic(Library& library) {
                "The product. That of decimals is a DOUBLE if its scale would pass 38."},
               binary(Arithmetic::Multiply));
   library.add({"/", "number / number",
-               "The quotient. That of integers is truncated, and that of decimals is a DOUBLE."},
+               "The quotient. That of integers is truncated, and that of decimals is a DOUBLE. "
+               "A UBIGINT by a signed integer that may be negative gives a DECIMAL(20,0)."},
               binary(Arithmetic::Divide));
   library.add({"% mod", "number % number", "The remainder, with the sign of the dividend."},
               binary(Arithmetic::Remainder));

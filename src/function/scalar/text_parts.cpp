@@ -205,14 +205,16 @@ void add_text_parts(Library& library) {
                   {{Text, Int64, Int64}, Text, make_substring, count_may_be_negative},
                   {{Binary, Int64}, Binary, per_row(bytes_from)},
                   {{Binary, Int64, Int64}, Binary, per_row(byte_range), count_may_be_negative}});
-  // A quoted literal alone after the text is a regular expression.
-  by_position.resolve = [resolve = by_position.resolve](Arguments arguments) {
-    const bool is_pattern = arguments.size() == 2 && arguments[1].type.id() == Unknown;
-    return is_pattern ? std::nullopt : resolve(arguments);
-  };
-  library.add({"substring substr", "substring(text, start [, count])",
+  library.add({"substr", "substr(text, start [, count])",
                "The characters, or a binary's bytes, from a position counted from 1."},
               by_position);
+  // Here a quoted literal alone after a text is a regular expression.
+  by_position.resolve = [resolve = by_position.resolve](Arguments arguments) {
+    const bool is_pattern = arguments.size() == 2 && arguments[0].type.id() != Binary &&
+                            arguments[1].type.id() == Unknown;
+    return is_pattern ? std::nullopt : resolve(arguments);
+  };
+  library.add({"substring", "substring(text, start [, count])", "As `substr`."}, by_position);
   library.add({"left", "left(text, count)", "The first characters; if negative, all but the last."},
               {{{Text, Int64}, Text, per_row(left)}});
   library.add(
