@@ -57,7 +57,8 @@ class CsvRecords final : public text::Records {
       evidence.is_between_commas = format_.layout.dialect.delimiter == ',';
       // A declared type needs conventions, however many other values do not fit it.
       const bool is_declared = std::ranges::any_of(format_.options.types, [&](const Field& field) {
-        return field.type.id() != TypeId::Text && same_name(field.name, evidence.name);
+        return field.type.id() != TypeId::Text && !field.type.is_nested() &&
+               same_name(field.name, evidence.name);
       });
       for (Row record = 0; record < size() && (is_declared || !evidence.is_text()); ++record) {
         const Cell value = cell(record, column);

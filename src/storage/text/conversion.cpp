@@ -8,6 +8,7 @@
 
 #include "column/vector_builder.h"
 #include "function/cast.h"
+#include "storage/text/float_list.h"
 #include "storage/text/plain_values.h"
 
 namespace trawl::text {
@@ -172,6 +173,62 @@ Vector cast_cells(std::span<const Cell> cells, Rows rows, const Reading& reading
   return values;
 }
 
+Misfit wrong_length(const Cell& cell, const Reading& reading, size_t length) {
+  return {cell.record,
+          fmt::format("column \"{}\" is {}, but this value has {} number{}", reading.name,
+                      reading.type.to_string(), length, length == 1 ? "" : "s"),
+          "Change the length in the option types, or set on_error => 'skip'."};
+}
+
+Misfit abridged(const Cell& cell, const Reading& reading) {
+  return {cell.record,
+          fmt::format("the list in column \"{}\" has \"...\" in place of some of its numbers",
+                      reading.name),
+          "NumPy prints long arrays so. Save the file again, with each array's tolist()."};
+}
+
+// What read_float_list() declines is left to the cast.
+template <class T>
+Vector convert_float_lists(std::span<const Cell> cells, const Reading& reading,
+                           const Conversion& conversion) {
+  const bool is_fixed = reading.type.id() == TypeId::FixedList;
+  VectorBuilder lists(reading.type);
+  std::vector<T> numbers;
+  Array<Row> others;
+  for (Row row = 0; row < cells.size(); ++row) {
+    const std::string_view text = trim_spaces(cells[row].text());
+    if (is_missing(text, conversion.options)) {
+      lists.append_nulls();
+    } else if (!read_float_list(text, is_fixed ? Brackets::Optional : Brackets::Required,
+                                numbers)) {
+      if (text.find(" ...") == std::string_view::npos) {
+        others.push_back(row);
+      } else {
+        conversion.on_misfit(abridged(cells[row], reading));
+      }
+      lists.append_nulls();
+    } else if (is_fixed && numbers.size() != reading.type.width()) {
+      conversion.on_misfit(wrong_length(cells[row], reading, numbers.size()));
+      lists.append_nulls();
+    } else {
+      for (const T number : numbers) {
+        lists.child().append_scalar(number);
+      }
+      lists.close_row();
+    }
+  }
+  if (others.empty()) {
+    return lists.finish();
+  }
+  lists.append(cast_cells(cells, others, reading, conversion));
+  std::vector<Row> order(cells.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (size_t i = 0; i < others.size(); ++i) {
+    order[others[i]] = static_cast<Row>(cells.size() + i);
+  }
+  return lists.finish().take(order).flatten();
+}
+
 Vector view_cells(std::span<const Cell> cells, const ChunkPtr& chunk) {
   Vector result = Vector::allocate(TypeId::Text, cells.size());
   auto* views = result.mutable_values<StringView>();
@@ -206,6 +263,12 @@ Vector convert_cells(std::span<const Cell> cells, const Reading& reading,
                      const Conversion& conversion) {
   if (reading.type.id() == TypeId::Text) {
     return view_cells(cells, conversion.chunk);
+  }
+  if (reading.type.is_list() && reading.type.element().id() == TypeId::Float32) {
+    return convert_float_lists<float>(cells, reading, conversion);
+  }
+  if (reading.type.is_list() && reading.type.element().id() == TypeId::Float64) {
+    return convert_float_lists<double>(cells, reading, conversion);
   }
   Vector result = Vector::allocate(reading.type, cells.size());
   Array<Row> others;
