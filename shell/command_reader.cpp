@@ -12,6 +12,20 @@ constexpr std::string_view blanks = " \t\r\n";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr size_t npos = std::string_view::npos;
 
+// psql's commands count too, and the words that people try when they know no command.
+std::optional<std::string_view> as_dot_command(std::string_view line) {
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of(blanks)));
+  line = line.substr(0, line.find_last_not_of(blanks) + 1);
+  if (line.starts_with('.')) {
+    return line;
+  }
+  line.remove_suffix(line.ends_with(';') ? 1 : 0);
+  if (line.starts_with('\\') || line == "help" || line == "quit" || line == "exit") {
+    return line;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Command> CommandReader::add_line(std::string_view line) {
@@ -21,10 +35,8 @@ std::vector<Command> CommandReader::add_line(std::string_view line) {
   const bool starts_command = pending_.empty();
   if (starts_command) {
     pending_line_ = lines_read_;
-    const size_t first = line.find_first_not_of(blanks);
-    if (first != npos && line[first] == '.') {
-      const size_t length = line.find_last_not_of(blanks) + 1 - first;
-      return {{Command::Kind::Dot, std::string(line.substr(first, length)), lines_read_}};
+    if (const std::optional<std::string_view> command = as_dot_command(line)) {
+      return {{Command::Kind::Dot, std::string(*command), lines_read_}};
     }
   }
   pending_ += line;

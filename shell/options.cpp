@@ -9,10 +9,15 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   std::string format = "table";
   std::vector<std::string> settings;
 
-  CLI::App app("Searches, joins and aggregates Parquet files with SQL.", "trawl");
-  app.footer("Without -c or -f, statements come from the terminal or from standard input.");
+  CLI::App app("Searches, joins and aggregates files and Iceberg tables with SQL.", "trawl");
+  app.footer(R"(Without -c or -f, statements come from the terminal or from standard input.
+
+Examples:
+  trawl -c "SELECT * FROM 'products.csv' LIMIT 5"
+  trawl lake -c "CREATE TABLE products AS SELECT * FROM 'products.csv'")");
   app.set_version_flag("--version", "trawl " + std::string(version()));
-  app.add_option("WAREHOUSE", options.database.warehouse, "The folder of stored tables");
+  app.add_option("WAREHOUSE", options.database.warehouse,
+                 "The folder of stored tables. Without it, tables live in memory.");
   CLI::Option* commands = app.add_option("-c,--command", options.commands, "Run SQL and exit")
                               ->type_name("SQL")
                               ->expected(1)

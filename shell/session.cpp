@@ -26,6 +26,7 @@ constexpr std::string_view help = R"(A statement ends with a semicolon. Ctrl-C c
 .tables [SCHEMA]                  List tables and views
 .schemas [CATALOG]                List schemas
 .describe TABLE                   List a table's columns
+.indexes                          List indexes, and the share of the rows that each covers
 .format table|csv|json|markdown   How to print results
 .maxrows N                        Show at most N rows of a table, or all for 0
 .timer on|off                     Print each statement's time
@@ -59,6 +60,23 @@ bool parse_timer(std::string_view argument) {
     throw usage_error(".timer on|off");
   }
   return argument == "on";
+}
+
+// The command that psql or sqlite3 knows as `name`.
+std::string_view own_name(std::string_view name, std::string_view argument) {
+  if (name == "\\d" || name == ".schema") {
+    return argument.empty() ? ".tables" : ".describe";
+  }
+  constexpr std::pair<std::string_view, std::string_view> aliases[] = {
+      {"\\dt", ".tables"}, {"\\dn", ".schemas"}, {"\\di", ".indexes"}, {"\\i", ".read"},
+      {"\\?", ".help"},    {"help", ".help"},    {"\\q", ".quit"},     {"quit", ".quit"},
+      {"exit", ".quit"},   {".exit", ".quit"}};
+  for (const auto& [alias, own] : aliases) {
+    if (name == alias) {
+      return own;
+    }
+  }
+  return name;
 }
 
 }  // namespace
@@ -186,9 +204,10 @@ void Session::run_sql(std::string_view sql) {
 }
 
 ExitStatus Session::run_dot_command(std::string_view line) {
-  const std::string_view name = line.substr(0, line.find_first_of(" \t"));
+  const std::string_view typed = line.substr(0, line.find_first_of(" \t"));
   const std::string_view argument =
-      line.substr(std::min(line.size(), line.find_first_not_of(" \t", name.size())));
+      line.substr(std::min(line.size(), line.find_first_not_of(" \t", typed.size())));
+  const std::string_view name = own_name(typed, argument);
   if (name == ".read") {
     return run_file(std::string(argument));
   }
@@ -199,6 +218,11 @@ ExitStatus Session::run_dot_command(std::string_view line) {
       throw usage_error(".describe TABLE");
     }
     run_sql(fmt::format("DESCRIBE {}", argument));
+  } else if (name == ".indexes") {
+    if (!argument.empty()) {
+      throw usage_error(".indexes");
+    }
+    run_sql("SELECT index_name, table_name, columns, method, options, coverage FROM trawl_indexes");
   } else if (name == ".format") {
     format_ = parse_format(argument);
   } else if (name == ".maxrows") {
@@ -207,7 +231,7 @@ ExitStatus Session::run_dot_command(std::string_view line) {
     shows_time_ = parse_timer(argument);
   } else if (name == ".help") {
     print(help);
-  } else if (name == ".quit" || name == ".exit") {
+  } else if (name == ".quit") {
     has_quit_ = true;
   } else {
     throw Error("42601", fmt::format("unknown command {}", name))

@@ -31,7 +31,9 @@ Call::Call(std::shared_ptr<Session> session, std::string_view sql, const Paramet
   // Too few are left to the binder, which points at the one that is missing.
   if (const size_t wanted = statements_[0]->tree.parameter_count; parameters.size() > wanted) {
     throw error(sqlstate::undefined_parameter, "the statement takes {} parameter{}, but got {}",
-                wanted, wanted == 1 ? "" : "s", parameters.size());
+                wanted, wanted == 1 ? "" : "s", parameters.size())
+        .with_hint(wanted == 1 ? "To pass a vector or a list, put it in the list of parameters."
+                               : "");
   }
   if (!cached_ && ends_with_query()) {
     cached_ = database->statements().add(sql, statements_[0]);

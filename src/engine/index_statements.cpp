@@ -116,6 +116,20 @@ std::string choose_name(const syntax::CreateIndex& statement, const TableName& t
   return name;
 }
 
+// For the names that other systems give their methods.
+std::string_view hint_for_foreign_method(std::string_view method) {
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(names,
+                               [&](std::string_view name) { return same_name(name, method); });
+  };
+  if (is_one_of({"hnsw", "ivf", "ivfflat", "ivf_flat", "ivf_pq", "diskann"})) {
+    return " For nearest neighbors, write USING vector (column) WITH (metric = 'cosine').";
+  }
+  return is_one_of({"fts", "fulltext", "gin", "inverted", "text"})
+             ? " For text search, write USING bm25 (column)."
+             : "";
+}
+
 const indexing::IndexKind& require_kind(const syntax::Name& method) {
   const indexing::IndexKind* kind = indexing::find_kind(method.text);
   if (kind == nullptr) {
@@ -124,7 +138,8 @@ const indexing::IndexKind& require_kind(const syntax::Name& method) {
       known += fmt::format("{}{}", known.empty() ? "" : ", ", other->name());
     }
     throw error(sqlstate::undefined_object, "there is no index method \"{}\"", method.text)
-        .with_hint(fmt::format("The methods are {}.", known))
+        .with_hint(
+            fmt::format("The methods are {}.{}", known, hint_for_foreign_method(method.text)))
         .at(method.offset);
   }
   return *kind;
@@ -202,6 +217,17 @@ void require_room_for(const IndexRecord& index, const IndexRecords& others) {
   }
 }
 
+// The name of an index that differs from `index` in nothing that a query can tell.
+std::optional<std::string> find_twin(const IndexRecord& index, const IndexRecords& others) {
+  for (const IndexRecord& other : others) {
+    if (other.table_key == index.table_key && other.method == index.method &&
+        other.options == index.options && other.columns == index.columns) {
+      return other.name;
+    }
+  }
+  return std::nullopt;
+}
+
 void refresh(const TableToIndex& target, const IndexRecord& index,
              const indexing::RecordFinder& find_record, const indexing::RemoteBuilder& remote,
              const StatementContext& context) {
@@ -233,6 +259,11 @@ Outcome run(const syntax::CreateIndex& statement, StatementContext& context,
   if (is_name_in_use(index.name, context)) {
     return ignores_conflict ? Outcome{"CREATE INDEX"} : throw name_taken(index.name);
   }
+  const bool yields_to_twin = ignores_conflict && !statement.name;
+  const std::optional<std::string> twin = find_twin(index, *target.store->records(context.query()));
+  if (twin && yields_to_twin) {
+    return {"CREATE INDEX"};
+  }
   const auto add = [&](IndexRecords& records) -> IndexRecord& {
     require_room_for(index, records);
     return records.emplace_back(index);
@@ -240,6 +271,13 @@ Outcome run(const syntax::CreateIndex& statement, StatementContext& context,
   try {
     require_room_for(index, *target.store->records(context.query()));
     refresh(target, index, add, remote, context);
+    if (twin && !statement.name) {
+      context.watch().warnings()->add(
+          fmt::format("index \"{0}\" is the same as \"{1}\". DROP INDEX \"{0}\" removes it, and "
+                      "CREATE INDEX IF "
+                      "NOT EXISTS makes no such copy.",
+                      index.name, *twin));
+    }
   } catch (const Error& cause) {
     const bool is_conflict =
         cause.sqlstate() == sqlstate::duplicate_table.code ||

@@ -1,6 +1,7 @@
 #include "engine/name_hints.h"
 
 #include "base/names.h"
+#include "engine/file_formats.h"
 
 namespace trawl {
 namespace {
@@ -44,6 +45,34 @@ std::string hint_for_other_schema(const std::string& table, const NameResolver& 
   return {};
 }
 
+std::string hint_for_file(const syntax::QualifiedName& name) {
+  const std::string path = name.to_string();
+  for (const FileFormat& format : file_formats()) {
+    for (const std::string_view extension : format.extensions) {
+      if (fold_name(path).ends_with(extension)) {
+        return fmt::format("To read a file, put its path in single quotes: '{}'.", path);
+      }
+    }
+  }
+  return {};
+}
+
+// A mistyped path opens a new warehouse, in which every table is missing.
+std::string hint_for_empty_database(const NameResolver& names,
+                                    const std::optional<std::string>& warehouse) {
+  const AttachedCatalog& own = names.require_catalog(SchemaName::standard().catalog);
+  const auto is_empty = [&](const std::string& schema) {
+    return names.list({own.name, schema}).empty();
+  };
+  if (names.current_schema().catalog != own.name ||
+      !names_in(SchemaName::temporary(), names).empty() ||
+      !std::ranges::all_of(names.list_schemas(own), is_empty)) {
+    return {};
+  }
+  return warehouse ? fmt::format("The warehouse \"{}\" has no tables.", *warehouse)
+                   : "There are no tables, and no warehouse is open.";
+}
+
 }  // namespace
 
 std::vector<std::string> bare_table_names(const NameResolver& names) {
@@ -63,6 +92,21 @@ std::string hint_for_table(const syntax::QualifiedName& name, const NameResolver
         table, name.parts.size() == 1 ? bare_table_names(names) : names_in(schema, names));
     const std::string elsewhere = hint_for_other_schema(table, names);
     return elsewhere.empty() ? near : elsewhere;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string hint_for_table_or_file(const syntax::QualifiedName& name, const NameResolver& names,
+                                   const std::optional<std::string>& warehouse) {
+  if (std::string hint = hint_for_file(name); !hint.empty()) {
+    return hint;
+  }
+  if (std::string hint = hint_for_table(name, names); !hint.empty() || name.parts.size() > 1) {
+    return hint;
+  }
+  try {
+    return hint_for_empty_database(names, warehouse);
   } catch (const Error&) {
     return {};
   }

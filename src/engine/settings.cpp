@@ -319,7 +319,9 @@ const SettingDeclaration& find_setting(std::string_view name) {
     }
     names.emplace_back(setting.name);
   }
-  const std::string hint = suggest_name(name, names);
+  const bool means_indexes = same_name(name, "index") || same_name(name, "indexes");
+  const std::string hint =
+      means_indexes ? "The view trawl_indexes lists the indexes." : suggest_name(name, names);
   throw error(sqlstate::undefined_object, "unrecognized setting \"{}\"", name)
       .with_hint(hint.empty() ? "SHOW ALL lists the settings." : hint);
 }

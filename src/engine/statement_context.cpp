@@ -219,7 +219,7 @@ std::string StatementContext::text_options(const TableSource& source, size_t fie
 }
 
 std::string StatementContext::hint_for_missing(const syntax::QualifiedName& name) {
-  return hint_for_table(name, *names_);
+  return hint_for_table_or_file(name, *names_, database().warehouse());
 }
 
 std::vector<std::string> StatementContext::table_names() {

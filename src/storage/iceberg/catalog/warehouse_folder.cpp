@@ -62,7 +62,9 @@ WarehouseFolder::WarehouseFolder(const std::string& path) {
   path_.erase(std::max<size_t>(path_.find_last_not_of('/') + 1, 1));
   if (fs::exists(path_, failure) && !local::is_folder(path_)) {
     throw error(sqlstate::wrong_object_type, "the warehouse \"{}\" is a file, not a folder", path)
-        .with_hint("Give the folder that holds catalog.db, or one that does not exist yet.");
+        .with_hint(
+            "Give the folder that holds catalog.db, or one that does not exist yet. A file of data "
+            "needs no warehouse: SELECT * FROM 'path' reads it.");
   }
 }
 
