@@ -23,7 +23,7 @@ EVENTS = "SELECT i AS id, DATE '2026-01-30' + i::INTEGER % 3 AS day FROM range(3
 LOGS = "SELECT i AS id, 200 + i % 4 * 100 AS status FROM range(30) AS r(i)"
 PACKAGES = """
     SELECT i AS id, 'package' || i AS name, ['sound', 'games'][1 + i % 2] AS section,
-           ['a music player', 'a chess engine'][1 + i % 2] AS description
+           ['a music player', 'a strong chess engine'][1 + i % 2] AS description
     FROM range(30) AS r(i)"""
 CUSTOMER = """
     SELECT i AS c_custkey, 'Customer ' || i AS c_name, i % 25 AS c_nationkey,
@@ -48,6 +48,9 @@ def readme(page):
     depends = "SELECT i AS package_id, 'libc6' AS name FROM range(20) AS r(i)"
     _write(page, PACKAGES, "packages.parquet", "build/demo/packages.parquet")
     _write(page, depends, "depends.parquet", "build/demo/depends.parquet")
+    embedding = "[1 + id % 7, 1 + id % 11, 1 + id % 13]::REAL[3] AS embedding"
+    _write(page, f"SELECT *, {embedding} FROM ({PACKAGES})", "products.csv")
+    Path("teams.csv").write_text("section,team\ngames,play\nsound,archive\n")
 
 
 def catalogs(page):
@@ -91,6 +94,7 @@ def csv_json(page):
     _create(page, events=EVENTS)
     _write(page, EVENTS, "sales.csv", "events/2026/1.jsonl.gz")
     Path("export.txt").write_text("item;price\ntea;1.50\n")
+    Path("embedded.csv").write_text("id,embedding\n1,[0.1 0.7 0.2]\n")
     Path("app.log").write_text('{"level": "info"}\n{"level": "error"}\n')
 
 
