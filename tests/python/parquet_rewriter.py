@@ -6,7 +6,7 @@ A Thrift struct is a dict from field id to (wire type, value). The ids are parqu
 import io
 import zlib
 
-TRUE, FALSE, I16, I32, I64, BINARY, LIST, STRUCT = 1, 2, 4, 5, 6, 8, 9, 12
+TRUE, FALSE, BYTE, I16, I32, I64, BINARY, LIST, STRUCT = 1, 2, 3, 4, 5, 6, 8, 9, 12
 
 
 def read_varint(stream):
@@ -21,6 +21,8 @@ def varint(number):
 def parse(stream, kind=STRUCT):
     if kind in (TRUE, FALSE):
         return None
+    if kind == BYTE:
+        return stream.read(1)
     if kind in (I16, I32, I64):
         number = read_varint(stream)
         return (number >> 1) ^ -(number & 1)
@@ -41,6 +43,8 @@ def parse(stream, kind=STRUCT):
 def serialize(value, kind=STRUCT):
     if kind in (TRUE, FALSE):
         return b""
+    if kind == BYTE:
+        return value
     if kind in (I16, I32, I64):
         return varint((value << 1) ^ (value >> 63))
     if kind == BINARY:

@@ -61,13 +61,15 @@ bool bounds_follow_sql_order(const parquet::FileMetaData& file, const Leaf& leaf
     return false;
   }
   const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf.index);
-  if (column.column_order().get_order() == parquet::ColumnOrder::TYPE_DEFINED_ORDER) {
+  const parquet::ColumnOrder::type order = column.column_order().get_order();
+  if (order == parquet::ColumnOrder::TYPE_DEFINED_ORDER) {
     // Early releases of Parquet C++ misordered decimals in bytes.
     const parquet::ApplicationVersion& writer = file.writer_version();
     return format.conversion != Conversion::BigEndian ||
            !writer.application_.starts_with("parquet-cpp") || writer.version.major >= 4;
   }
-  return signed_order_suits(column, format);
+  // The format tells a reader to ignore bounds in an order that it does not know.
+  return order == parquet::ColumnOrder::UNDEFINED && signed_order_suits(column, format);
 }
 
 // NULL where the bytes are no value of the column. A string's bound may be shortened, but it is
