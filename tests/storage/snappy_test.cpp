@@ -55,6 +55,59 @@ std::string make_numbers(std::mt19937& random, size_t size) {
   return text;
 }
 
+struct Stream {
+  std::string compressed;
+  std::string text;
+};
+
+// Valid elements that the library's compressor never writes: copies of one byte or of kind 3, from
+// beyond 64 KB or from the very start, and lengths in more bytes than they need.
+Stream make_elements(std::mt19937& random, size_t size) {
+  std::string elements;
+  std::string text;
+  const auto put = [&](size_t number, size_t bytes) {
+    for (size_t i = 0; i < bytes; ++i) {
+      elements += static_cast<char>(number >> (8 * i));
+    }
+  };
+  const size_t longest = size_t{1} << (random() % 7);
+  const size_t nearest = 1 + (random() % 2 * (random() % 70));
+  const size_t spread = size_t{1} << (random() % 18);
+  const size_t rarity = size_t{1} << (random() % 12);
+  while (text.size() < size) {
+    const size_t length = 1 + (random() % longest);
+    const bool is_wide = random() % rarity == 0;
+    if (text.empty() || random() % 3 == 0) {
+      const size_t extra = is_wide || length > 60 ? 1 + (random() % 4) : 0;
+      put((extra > 0 ? 59 + extra : length - 1) << 2U, 1);
+      put(length - 1, extra);
+      for (size_t i = 0; i < length; ++i) {
+        text += static_cast<char>(random());
+        elements += text.back();
+      }
+      continue;
+    }
+    const size_t distance = std::min(
+        {nearest + (random() % spread), text.size(), is_wide ? SIZE_MAX : size_t{UINT16_MAX}});
+    if (!is_wide && length >= 4 && length < 12 && distance < 2048 && random() % 2 == 0) {
+      put(1 | ((length - 4) << 2U) | (distance >> 8U << 5U), 1);
+      put(distance, 1);
+    } else {
+      put((is_wide ? 3 : 2) | ((length - 1) << 2U), 1);
+      put(distance, is_wide ? 4 : 2);
+    }
+    for (size_t i = 0; i < length; ++i) {
+      text += text[text.size() - distance];
+    }
+  }
+  std::string head;
+  size_t rest = text.size();
+  for (; rest >= 0x80; rest >>= 7U) {
+    head += static_cast<char>(rest | 0x80U);
+  }
+  return {head + static_cast<char>(rest) + elements, text};
+}
+
 class Snappy : public testing::TestWithParam<SnappyDecoder> {
  protected:
   void SetUp() override {
@@ -89,6 +142,15 @@ TEST_P(Snappy, AgreesWithTheLibraryOnValidAndDamagedInput) {
       }
       ASSERT_EQ(inflate(damaged, text.size(), GetParam()), expected) << round << " " << trial;
     }
+  }
+}
+
+TEST_P(Snappy, DecodesElementsThatOnlyOtherCompressorsWrite) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 3000; ++round) {
+    const auto [compressed, text] =
+        make_elements(random, round % 30 == 0 ? 150'000 : 1 + (random() % 9000));
+    ASSERT_TRUE(inflate(compressed, text.size(), GetParam()) == text) << round;
   }
 }
 
