@@ -45,8 +45,16 @@ bool Threshold::is_before(const Value& a, const Value& b) const {
 }
 
 void Threshold::tighten(Value bound) {
+  const auto is_tighter = [&] {
+    const Value* present = bound_.load(std::memory_order_acquire);
+    return present == nullptr || is_before(bound, *present);
+  };
+  // Every thread may offer a bound for each batch, and few of those are news.
+  if (!is_tighter()) {
+    return;
+  }
   const std::lock_guard lock(mutex_);
-  if (bounds_.empty() || is_before(bound, bounds_.front())) {
+  if (is_tighter()) {
     bounds_.push_front(std::move(bound));
     bound_.store(&bounds_.front(), std::memory_order_release);
   }
