@@ -265,9 +265,13 @@ ColumnEstimate Estimator::joined_column(const Plan& plan, const plan::Join& join
 // Inputs whose ranges overlap are taken to share their values, and others to share none.
 ColumnEstimate Estimator::united_column(const Plan& plan, const plan::UnionAll& all, ColumnId id) {
   const auto position = std::ranges::find(all.columns, id, &Column::id) - all.columns.begin();
-  ColumnEstimate united = estimate_value(all.sources[0][position], inputs_of(plan));
+  const auto of_input = [&](size_t i) {
+    return estimate_value(all.sources[i][position],
+                          [&](ColumnId source) { return column(plan.input(i), source); });
+  };
+  ColumnEstimate united = of_input(0);
   for (size_t i = 1; i < plan.inputs().size(); ++i) {
-    const ColumnEstimate next = estimate_value(all.sources[i][position], inputs_of(plan));
+    const ColumnEstimate next = of_input(i);
     const bool overlaps = united.range && next.range && united.range->min <= next.range->max &&
                           next.range->min <= united.range->max;
     united.distinct =
