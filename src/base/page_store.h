@@ -1,9 +1,10 @@
 // Large blocks, straight from the kernel.
 //
 // Faulting in a fresh page costs more than most operators spend on it, so freed blocks are kept as
-// spare, joined with their neighbours, and cut up again. Beyond a small reserve, spare memory never
-// raises the process's peak: whenever more is mapped, as much of it is unmapped. What lies unused
-// for some seconds goes back to the kernel.
+// spare, joined with their neighbours, and cut up again. Beyond a small reserve, whenever more is
+// mapped, as much that is spare is unmapped. Spare memory does not give way to the heap, which
+// holds small blocks and the host program's, so it has a limit too. What lies unused for some
+// seconds goes back to the kernel.
 
 #pragma once
 

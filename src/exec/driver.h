@@ -46,8 +46,8 @@ class Driver {
  public:
   explicit Driver(Stage& stage) : stage_(stage) {}
 
-  // Claims a morsel, and returns false if none is left for this driver. Every morsel that is still
-  // unclaimed then comes after one that some driver holds.
+  // Claims a morsel, and returns false if none is left for this driver. Except under an
+  // OrderingFilter, every morsel that is still unclaimed then comes after one that a driver holds.
   bool next_morsel();
   MorselPosition position() const { return position_; }
   // What the pipeline makes of the morsel: at least one row, or nothing at the morsel's end.

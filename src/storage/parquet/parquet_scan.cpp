@@ -1,7 +1,8 @@
 // Cuts a scan into morsels. A morsel is a row group that the statistics do not rule out, or a part
 // of one that is too large for the threads to share the work. Run-time filters judge a morsel when
 // it is claimed, since they may have grown stricter by then. So do Bloom filters and page indexes,
-// which must be read first.
+// which must be read first. Morsels are claimed in the table's order, or in that which an
+// OrderingFilter asks for.
 
 #include "storage/parquet/parquet_scan.h"
 
