@@ -101,8 +101,4 @@ std::vector<bool> filtered_columns(const ScanRequest& request) {
   return is_filtered;
 }
 
-ValueRange range_of_constant(const Value& value) {
-  return {value, value, value.is_null(), !value.is_null()};
-}
-
 }  // namespace trawl

@@ -41,6 +41,4 @@ bool may_pass_runtime_filters(const ScanRequest& request, const FileLayout& file
 // For each of the request's columns, whether a filter of either kind names it.
 std::vector<bool> filtered_columns(const ScanRequest& request);
 
-ValueRange range_of_constant(const Value& value);
-
 }  // namespace trawl

@@ -1,6 +1,4 @@
-// In Thrift's compact protocol a struct is a list of fields that ends with a zero byte. A field
-// starts with a byte that holds its wire type and, above that, the step from the previous field's
-// id; a step of 0 means that the id follows. Integers are zigzag varints.
+// Reads Thrift's compact protocol in place, a field at a time.
 
 #pragma once
 
@@ -9,25 +7,9 @@
 #include <string_view>
 
 #include "storage/parquet/byte_reader.h"
+#include "storage/parquet/thrift_wire.h"
 
 namespace trawl::pq {
-
-enum class Wire : uint8_t {
-  Stop,
-  True,
-  False,
-  Byte,
-  Int16,
-  Int32,
-  Int64,
-  Double,
-  Binary,
-  List,
-  Set,
-  Map,
-  Struct,
-  Uuid,
-};
 
 // Past the end of its input it reads zeros, which close every open struct. Each `wire` is the type
 // that the input states for the next value.

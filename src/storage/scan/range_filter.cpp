@@ -26,10 +26,6 @@ Outcomes either(Outcomes a, Outcomes b) {
   return both(a.negated(), b.negated()).negated();
 }
 
-ValueRange range_of_value(const Value& value) {
-  return {value, value, value.is_null(), !value.is_null()};
-}
-
 bool may_be_less(const ValueRange& a, const ValueRange& b) {
   return a.min.is_null() || b.max.is_null() || compare_values(a.min, b.max) < 0;
 }
@@ -123,7 +119,8 @@ class RangeJudge {
     if (condition.is<expr::Call>()) {
       return {.may_be_true = may_match_prefix(condition)};
     }
-    return compare_ranges(CompareOp::Equal, range(condition), range_of_value(Value::boolean(true)));
+    return compare_ranges(CompareOp::Equal, range(condition),
+                          range_of_constant(Value::boolean(true)));
   }
 
  private:
@@ -132,7 +129,7 @@ class RangeJudge {
       return range_of_(column->id);
     }
     if (const Value* literal = operand.literal()) {
-      return range_of_value(*literal);
+      return range_of_constant(*literal);
     }
     if (operand.is<expr::Cast>() && cast_is_lossless(operand.argument(0).type(), operand.type())) {
       return cast_range(range(operand.argument(0)), operand.type(), context_);
@@ -177,6 +174,10 @@ bool may_pass_filters(const ScanRequest& request, const RangeOfColumn& range_of,
   };
   return std::ranges::all_of(request.filters, may_hold) &&
          std::ranges::all_of(request.runtime_filters, may_keep);
+}
+
+ValueRange range_of_constant(const Value& value) {
+  return {value, value, value.is_null(), !value.is_null()};
 }
 
 ValueRange cast_range(ValueRange range, const Type& type, const QueryContext& context) {

@@ -22,6 +22,8 @@ RangeVerdict judge_by_ranges(const Expr& filter, const RangeOfColumn& range_of,
 bool may_pass_filters(const ScanRequest& request, const RangeOfColumn& range_of,
                       const QueryContext& context);
 
+ValueRange range_of_constant(const Value& value);
+
 // The range of a lossless cast's result.
 ValueRange cast_range(ValueRange range, const Type& type, const QueryContext& context);
 

@@ -76,19 +76,19 @@ std::string ColumnIndexBuilder::finish() const {
     return {};
   }
   ThriftWriter out;
-  out.list(1, ThriftWriter::Kind::True, pages_.size());
+  out.list(1, Wire::True, pages_.size());
   for (const Page& page : pages_) {
     out.boolean_element(page.is_all_null);
   }
   for (const auto& [field, bound] : {std::pair{2, &Page::min}, std::pair{3, &Page::max}}) {
-    out.list(field, ThriftWriter::Kind::Binary, pages_.size());
+    out.list(field, Wire::Binary, pages_.size());
     for (const Page& page : pages_) {
       out.binary_element(page.*bound);
     }
   }
   constexpr int32_t unordered = 0;
   out.i32(4, unordered);
-  out.list(5, ThriftWriter::Kind::I64, pages_.size());
+  out.list(5, Wire::Int64, pages_.size());
   for (const Page& page : pages_) {
     out.integer_element(page.null_count);
   }

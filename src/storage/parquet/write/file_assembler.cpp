@@ -6,13 +6,11 @@
 namespace trawl::pq {
 namespace {
 
-using Kind = ThriftWriter::Kind;
-
 constexpr std::string_view magic = "PAR1";
 
 std::string encode_offset_index(const EncodedChunk& chunk, int64_t start) {
   ThriftWriter out;
-  out.list(1, Kind::Struct, chunk.pages.size());
+  out.list(1, Wire::Struct, chunk.pages.size());
   for (const EncodedChunk::Page& page : chunk.pages) {
     out.struct_element([&] {
       out.i64(1, start + page.offset);
@@ -106,13 +104,13 @@ std::string FileAssembler::encode_footer() const {
   out.i32(1, 1);
   schema_.write(2, out);
   out.i64(3, result_.rows);
-  out.list(4, Kind::Struct, groups_.size());
+  out.list(4, Wire::Struct, groups_.size());
   for (const PlacedGroup& group : groups_) {
     out.struct_element([&] { describe_group(group, out); });
   }
   out.binary(6, "Trawl version " TRAWL_VERSION);
   // Each leaf's bounds are in the order of its type.
-  out.list(7, Kind::Struct, schema_.leaves().size());
+  out.list(7, Wire::Struct, schema_.leaves().size());
   for (size_t leaf = 0; leaf < schema_.leaves().size(); ++leaf) {
     out.struct_element([&] { out.empty_structure(1); });
   }
@@ -123,7 +121,7 @@ std::string FileAssembler::encode_footer() const {
 void FileAssembler::describe_group(const PlacedGroup& group, ThriftWriter& out) const {
   int64_t uncompressed_size = 0;
   int64_t size = 0;
-  out.list(1, Kind::Struct, group.chunks.size());
+  out.list(1, Wire::Struct, group.chunks.size());
   for (size_t leaf = 0; leaf < group.chunks.size(); ++leaf) {
     const PlacedChunk& chunk = group.chunks[leaf];
     uncompressed_size += chunk.encoded.uncompressed_size;
@@ -151,13 +149,13 @@ void FileAssembler::describe_chunk(const PlacedChunk& chunk, const OutputLeaf& l
   const EncodedChunk& encoded = chunk.encoded;
   const bool has_dictionary = encoded.pages.front().offset > 0;
   out.i32(1, static_cast<int32_t>(leaf.stored));
-  out.list(2, Kind::I32, has_dictionary ? 3 : 2);
+  out.list(2, Wire::Int32, has_dictionary ? 3 : 2);
   out.integer_element(static_cast<int32_t>(PageEncoding::Plain));
   out.integer_element(static_cast<int32_t>(PageEncoding::Rle));
   if (has_dictionary) {
     out.integer_element(static_cast<int32_t>(PageEncoding::RleDictionary));
   }
-  out.list(3, Kind::Binary, leaf.path.size());
+  out.list(3, Wire::Binary, leaf.path.size());
   for (const std::string& name : leaf.path) {
     out.binary_element(name);
   }
@@ -172,7 +170,7 @@ void FileAssembler::describe_chunk(const PlacedChunk& chunk, const OutputLeaf& l
   if (encoded.has_statistics) {
     out.structure(12, [&] { write_statistics(encoded.summary, leaf, out); });
   }
-  out.list(13, Kind::Struct, has_dictionary ? 2 : 1);
+  out.list(13, Wire::Struct, has_dictionary ? 2 : 1);
   if (has_dictionary) {
     write_page_count(PageType::Dictionary, PageEncoding::Plain, 1, out);
   }

@@ -202,7 +202,7 @@ OutputSchema::OutputSchema(std::vector<OutputField> columns) : columns_(std::mov
 }
 
 void OutputSchema::write(int field, ThriftWriter& out) const {
-  out.list(field, ThriftWriter::Kind::Struct, 1 + count_elements(columns_));
+  out.list(field, Wire::Struct, 1 + count_elements(columns_));
   out.struct_element([&] {
     out.binary(4, "table");
     out.i32(5, static_cast<int32_t>(columns_.size()));

@@ -7,29 +7,29 @@
 #include <string_view>
 #include <utility>
 
+#include "storage/parquet/thrift_wire.h"
+
 namespace trawl::pq {
 
 // Writes one struct. Fields are given by their numbers in parquet.thrift, in ascending order.
 class ThriftWriter {
  public:
-  enum class Kind : uint8_t { True = 1, False, I32 = 5, I64, Binary = 8, List, Struct = 12 };
-
-  void boolean(int field, bool value) { open(field, value ? Kind::True : Kind::False); }
+  void boolean(int field, bool value) { open(field, value ? Wire::True : Wire::False); }
   void i32(int field, int32_t value) {
-    open(field, Kind::I32);
+    open(field, Wire::Int32);
     integer_element(value);
   }
   void i64(int field, int64_t value) {
-    open(field, Kind::I64);
+    open(field, Wire::Int64);
     integer_element(value);
   }
   void binary(int field, std::string_view value) {
-    open(field, Kind::Binary);
+    open(field, Wire::Binary);
     binary_element(value);
   }
   template <class Fields>
   void structure(int field, const Fields& write_fields) {
-    open(field, Kind::Struct);
+    open(field, Wire::Struct);
     struct_element(write_fields);
   }
   void empty_structure(int field) {
@@ -37,15 +37,15 @@ class ThriftWriter {
   }
 
   // `size` elements must follow.
-  void list(int field, Kind elements, size_t size) {
+  void list(int field, Wire elements, size_t size) {
     constexpr size_t long_list = 15;
-    open(field, Kind::List);
+    open(field, Wire::List);
     nibbles(size < long_list ? size : long_list, elements);
     if (size >= long_list) {
       varint(size);
     }
   }
-  void boolean_element(bool value) { nibbles(0, value ? Kind::True : Kind::False); }
+  void boolean_element(bool value) { nibbles(0, value ? Wire::True : Wire::False); }
   void integer_element(int64_t value) {
     varint((static_cast<uint64_t>(value) << 1U) ^ static_cast<uint64_t>(value >> 63U));
   }
@@ -67,14 +67,14 @@ class ThriftWriter {
   }
 
  private:
-  void open(int field, Kind kind) {
+  void open(int field, Wire wire) {
     const int step = field - std::exchange(last_field_, field);
-    nibbles(step < 16 ? step : 0, kind);
+    nibbles(step < 16 ? step : 0, wire);
     if (step >= 16) {
       integer_element(field);
     }
   }
-  void nibbles(size_t high, Kind low) {
+  void nibbles(size_t high, Wire low) {
     bytes_ += static_cast<char>((high << 4U) | static_cast<uint8_t>(low));
   }
   void varint(uint64_t value) {
