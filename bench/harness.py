@@ -20,6 +20,7 @@ from bench.worker import Contender, EngineError, Run, Worker
 DATA = Path(__file__).resolve().parent / "data"
 # The engine that gives the expected answers, and whose times the ratios divide by.
 REFERENCE = "duckdb"
+PEERS = ENGINES.keys() - {"trawl"}
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,8 @@ class _Report:
             for label, record in records.items()
             if label != REFERENCE and REFERENCE in records
         }
-        if "trawl" in records and len(records) > 2:
-            peers = [record for label, record in records.items() if label != "trawl"]
+        peers = [record for label, record in records.items() if label in PEERS]
+        if "trawl" in records and len(peers) > 1:
             self._pairings["trawl / fastest"] = (records["trawl"], peers)
         self._headings = [f"{label}, ms" for label in records] + list(self._pairings)
 

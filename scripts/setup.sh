@@ -12,7 +12,8 @@ build_packages=(
   libbz2-dev liblzma-dev libroaring-dev libstemmer-dev nlohmann-json3-dev libsqlite3-dev libcurl4-openssl-dev
 )
 postgres_packages=(postgresql postgresql-server-dev-15)
-test_packages=(default-jdk-headless maven postgresql) # Java is for Spark and the REST server
+# Java is for Spark and the REST server, and QEMU stands in for older processors.
+test_packages=(default-jdk-headless maven postgresql qemu-user)
 fuzz_packages=(clang-19 libclang-rt-19-dev) # Debian 12's default clang lacks std::source_location
 
 apt_get() {

@@ -28,6 +28,13 @@ foreach(folder ${slt_folders})
 endforeach()
 add_test(NAME slt/verify_plans COMMAND slt ${CMAKE_CURRENT_SOURCE_DIR}/slt --set verify_plans=true)
 
+# The portable kernels, on an emulated processor that has nothing beyond the baseline.
+find_program(QEMU_PROGRAM qemu-x86_64)
+if(QEMU_PROGRAM AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  add_test(NAME slt/without_avx
+           COMMAND ${QEMU_PROGRAM} -cpu Nehalem $<TARGET_FILE:slt> ${CMAKE_CURRENT_SOURCE_DIR}/slt)
+endif()
+
 # Installs the library, then builds and runs a C and a C++ program against the installed copy.
 add_test(NAME package
          COMMAND ${CMAKE_COMMAND} -D BUILD_DIR=${PROJECT_BINARY_DIR}

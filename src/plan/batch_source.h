@@ -18,8 +18,8 @@ class BatchCursor {
  public:
   virtual ~BatchCursor() = default;
 
-  // Claims the first morsel that no cursor has, and returns its number; empty when none is left.
-  // Numbers ascend from 0 with no gaps, and the source's row order is that of its morsels.
+  // Claims the next morsel, and returns its number; empty when none is left. The numbers give the
+  // order of the rows. They ascend from 0 with no gaps, unless an OrderingFilter says otherwise.
   virtual std::optional<size_t> next_morsel() = 0;
 
   // The next rows of the claimed morsel, at least one; empty at its end. Batches own their memory.

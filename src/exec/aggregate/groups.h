@@ -52,7 +52,7 @@ class Groups {
   // Ends the calls above, and allows those below.
   void seal();
   GroupRows export_rows(size_t first, size_t count) const;
-  // The keys, then the calls' results.
+  // The keys, then the calls' results. Where there are no keys, it is allowed before seal() too.
   Batch results(size_t first, size_t count) const;
 
  private:
