@@ -34,7 +34,7 @@ SCANS = [
 BUILD = [
     "CREATE TABLE t AS SELECT * FROM 'rows.parquet'",
     "CREATE INDEX ON t USING bm25 (body)",
-    "CREATE INDEX ON t USING vector (v)",
+    "CREATE INDEX ON t USING vector (v) WITH (metric = 'l2')",
 ]
 SEARCHES = [
     "SELECT id, score() FROM t WHERE body @@@ 'w5 café w80' ORDER BY 2 DESC, 1 LIMIT 20",
