@@ -69,7 +69,8 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("processor", ["Nehalem", "Westmere", "Haswell"])
+# None with AVX2, since QEMU 7.2 gets a gather wrong whose indices are in ymm4.
+@pytest.mark.parametrize("processor", ["Nehalem", "Westmere"])
 def test_answers_are_the_same(command, folder, tmp_path, processor):
     def run(statements, *prefix):
         arguments = [part for statement in statements for part in ("-c", statement)]

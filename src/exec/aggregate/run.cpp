@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/scheduler.h"
+#include "column/gather.h"
 #include "column/hashing.h"
 #include "column/vector_builder.h"
 
@@ -29,12 +30,26 @@ bool is_one_ascending_integer(const Batch& keys) {
 
 // `selection` is nothing, for all rows, or the rows to keep.
 template <class... Selection>
-void copy_columns(std::vector<Vector>& columns, const AccountPtr& account, Selection... selection) {
+void copy_columns(std::span<Vector> columns, const AccountPtr& account, Selection... selection) {
   for (Vector& column : columns) {
     VectorBuilder builder(column.type(), account);
     builder.append(column, selection...);
     column = builder.finish();
   }
+}
+
+// A table's strings lie in its own charged arena, which can go on serving its runs.
+Vector reorder_strings(const Vector& flat, Rows order, const AccountPtr& account) {
+  Array<StringView> views(order.size(), account);
+  gather(flat.values<void>(), sizeof(StringView), order, views.data());
+  Vector reordered = Vector::wrap(flat.type(), order.size(), std::move(views).release());
+  reordered.keep_alive(flat.strings());
+  if (flat.may_have_nulls()) {
+    Array<uint8_t> validity(order.size(), account);
+    gather(flat.validity(), 1, order, validity.data());
+    reordered.set_validity(std::move(validity));
+  }
+  return reordered;
 }
 
 size_t partition_of(uint64_t hash) {
@@ -52,7 +67,13 @@ void partition_by_hash(Run& run, std::span<const uint64_t> hashes, const Account
     order[next[partition_of(hashes[row])]++] = row;
   }
   run.ascends = false;
-  copy_columns(run.rows.keys.columns, account, Rows(order));
+  for (Vector& key : run.rows.keys.columns) {
+    if (key.type().physical() == PhysicalType::String) {
+      key = reorder_strings(key, order, account);
+    } else {
+      copy_columns({&key, 1}, account, Rows(order));
+    }
+  }
   for (std::vector<Vector>& states : run.rows.states) {
     copy_columns(states, account, Rows(order));
   }
