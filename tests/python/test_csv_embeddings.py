@@ -37,6 +37,34 @@ def test_every_form_gives_the_numbers(read, form, type_name):
     assert read([FORMS[form](vector) for vector in VECTORS], type_name) == VECTORS.tolist()
 
 
+@pytest.mark.parametrize("type_name", ["vector(24)", "DOUBLE[24]"])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_cast_reads_every_form(db, form, type_name):
+    texts = [str(FORMS[form](vector)) for vector in VECTORS[:50]]
+    found = db.execute(f"SELECT unnest($1)::{type_name}", [texts]).fetchall()
+    assert [value for (value,) in found] == VECTORS[:50].tolist()
+
+
+def test_a_cast_keeps_unusual_lists_in_their_places(db):
+    texts = ["[1, NULL]", "[1 2]", None, "[1 2 3]", "['4', +5]", "[1 ... 2]", "x", " 6,7 "]
+    expected = [[1, None], [1, 2], None, None, [4, 5], None, None, [6, 7]]
+    found = db.execute("SELECT TRY_CAST(unnest($1) AS vector(2))", [texts]).fetchall()
+    assert [value for (value,) in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("cast", "message"),
+    [
+        ("'[1 2 3]'::vector(2)", "a list of 3 elements"),
+        ("'[1 ... 3]'::vector(2000)", "tolist"),
+        ("'0,5'::REAL[]", "invalid input"),
+    ],
+)
+def test_a_cast_says_what_is_wrong(db, cast, message):
+    with pytest.raises(trawl.Error, match=message):
+        db.execute(f"SELECT {cast}").fetchall()
+
+
 def test_unusual_lists_keep_their_places(read):
     texts = ["[1 2]", "[1, NULL]", None, "[]", "[3. inf]", "['4', +5]", "NA", "[6]"]
     expected = [[1, 2], [1, None], None, [], [3, float("inf")], [4, 5], None, [6]]

@@ -51,6 +51,9 @@ Converted<T> narrow_within(Converted<Int128> wide, const std::pair<Int128, Int12
 // To a REAL or to half precision.
 Converted<float> narrow_float(double value, TypeId to);
 
+// Whether a list of this length fits. Throws if not, unless the cast gives NULL for such rows.
+bool has_allowed_length(const Conversion& conversion, size_t length);
+
 // Each of these takes a flat vector.
 Kernel make_numeric_cast(const Conversion& conversion);  // booleans too
 Kernel make_temporal_cast(const Conversion& conversion, const QueryContext& context);

@@ -29,17 +29,6 @@ void nullify_failed_lists(const Vector& before, const Vector& after, Output& lis
   });
 }
 
-bool has_allowed_length(const Conversion& conversion, ListEntry entry) {
-  if (conversion.to.id() != TypeId::FixedList || entry.length == conversion.to.width()) {
-    return true;
-  }
-  if (conversion.failure == CastFailure::Raise) {
-    throw error(sqlstate::data_exception, "cannot cast a list of {} elements to {}", entry.length,
-                conversion.to.to_string());
-  }
-  return false;
-}
-
 Kernel list_kernel(const Conversion& conversion, const QueryContext& context) {
   const Type& element = conversion.to.element();
   const bool keeps_elements = conversion.from.element() == element;
@@ -52,7 +41,7 @@ Kernel list_kernel(const Conversion& conversion, const QueryContext& context) {
     Array<Row> elements;
     output.for_each_row([&](size_t row) {
       const auto entry = value_at<ListEntry>(lists, row);
-      if (!has_allowed_length(conversion, entry)) {
+      if (!has_allowed_length(conversion, entry.length)) {
         output.set_null(row);
       } else if (keeps_elements) {
         output.set(row, entry);
@@ -106,6 +95,17 @@ Kernel struct_kernel(const Conversion& conversion, const QueryContext& context) 
 }
 
 }  // namespace
+
+bool has_allowed_length(const Conversion& conversion, size_t length) {
+  if (conversion.to.id() != TypeId::FixedList || length == conversion.to.width()) {
+    return true;
+  }
+  if (conversion.failure == CastFailure::Raise) {
+    throw error(sqlstate::data_exception, "cannot cast a list of {} elements to {}", length,
+                conversion.to.to_string());
+  }
+  return false;
+}
 
 Kernel make_nested_cast(const Conversion& conversion, const QueryContext& context) {
   return conversion.to.id() == TypeId::Struct ? struct_kernel(conversion, context)

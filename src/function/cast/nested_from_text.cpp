@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "function/cast/conversions.h"
+#include "function/cast/float_list_cast.h"
 #include "function/cast/map_keys.h"
 
 namespace trawl {
@@ -176,8 +177,8 @@ Kernel make_nested_cast_from_text(const Conversion& conversion, const QueryConte
   // Where it changes the keys, the nested cast checks them.
   const bool checks_keys =
       conversion.to.id() == TypeId::Map && !can_merge_keys(pieces_type, conversion.to);
-  return [split_rows = std::move(split_rows), convert = std::move(convert), checks_keys,
-          failure = conversion.failure](Vectors arguments, size_t size) {
+  Kernel general = [split_rows = std::move(split_rows), convert = std::move(convert), checks_keys,
+                    failure = conversion.failure](Vectors arguments, size_t size) {
     const Vector pieces = split_rows(arguments, size);
     Vector result = convert({&pieces, 1}, size);
     if (checks_keys) {
@@ -185,6 +186,7 @@ Kernel make_nested_cast_from_text(const Conversion& conversion, const QueryConte
     }
     return result;
   };
+  return with_float_list_forms(conversion, std::move(general));
 }
 
 }  // namespace trawl

@@ -8,7 +8,7 @@
 
 #include "column/vector_builder.h"
 #include "function/cast.h"
-#include "storage/text/float_list.h"
+#include "function/float_list.h"
 #include "storage/text/plain_values.h"
 
 namespace trawl::text {
@@ -201,7 +201,7 @@ Vector convert_float_lists(std::span<const Cell> cells, const Reading& reading,
       lists.append_nulls();
     } else if (!read_float_list(text, is_fixed ? Brackets::Optional : Brackets::Required,
                                 numbers)) {
-      if (text.find(" ...") == std::string_view::npos) {
+      if (!is_abridged(text)) {
         others.push_back(row);
       } else {
         conversion.on_misfit(abridged(cells[row], reading));

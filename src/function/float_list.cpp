@@ -1,10 +1,10 @@
-#include "storage/text/float_list.h"
+#include "function/float_list.h"
 
 #include <charconv>
 
 #include "function/text_scanner.h"
 
-namespace trawl::text {
+namespace trawl {
 namespace {
 
 bool remove_brackets(std::string_view& text) {
@@ -60,4 +60,4 @@ bool read_float_list(std::string_view text, Brackets brackets, std::vector<T>& n
 template bool read_float_list(std::string_view, Brackets, std::vector<float>&);
 template bool read_float_list(std::string_view, Brackets, std::vector<double>&);
 
-}  // namespace trawl::text
+}  // namespace trawl

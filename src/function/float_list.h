@@ -1,4 +1,4 @@
-// Reads an embedding that a program has printed into one field:
+// Reads an embedding that a program has printed as text:
 //
 //   [0.5, -1.0]   {0.5,-1.0}   (0.5, -1.0)     JSON and Python, PostgreSQL, a tuple
 //   [ 0.5 -1. ]                                a NumPy array, perhaps over several lines
@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace trawl::text {
+namespace trawl {
 
 // Without brackets, 0,5 may be one number or two. Only a known length tells which.
 enum class Brackets { Required, Optional };
@@ -20,4 +20,9 @@ enum class Brackets { Required, Optional };
 template <class T>
 bool read_float_list(std::string_view text, Brackets brackets, std::vector<T>& numbers);
 
-}  // namespace trawl::text
+// Whether NumPy has put "..." in place of some of the numbers.
+inline bool is_abridged(std::string_view text) {
+  return text.find(" ...") != std::string_view::npos;
+}
+
+}  // namespace trawl
