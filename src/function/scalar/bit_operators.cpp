@@ -45,6 +45,18 @@ std::optional<Signature> resolve_same_integers(Arguments arguments) {
                             : std::nullopt;
 }
 
+// A UBIGINT masks away the sign of the other operand, so that may be negative. OR and XOR can keep
+// the sign, and no integer type holds all their results.
+std::optional<Signature> resolve_and(Arguments arguments) {
+  std::optional<Signature> signature = resolve_same_integers<2>(arguments);
+  for (size_t i = 0; signature && signature->result == TypeId::UInt64 && i < 2; ++i) {
+    if (const Type& type = arguments[i].type; type.is_integer() && type.range().first < 0) {
+      signature->arguments[i] = TypeId::Int64;
+    }
+  }
+  return signature;
+}
+
 std::optional<Signature> resolve_shift(Arguments arguments) {
   if (arguments.size() != 2 || !(arguments[1].type.is_integer() || is_untyped(arguments[1].type))) {
     return std::nullopt;
@@ -61,6 +73,16 @@ Kernel make_bitwise(const ResolvedCall& call, const QueryContext& /*context*/) {
   return visit_integer_type(call.result, [&]<class T>() {
     return row_kernel(call.result, [](T a, T b) -> T { return Operation()(a, b); });
   });
+}
+
+Kernel make_and(const ResolvedCall& call, const QueryContext& context) {
+  if (call.arguments[0].type != call.result) {
+    return row_kernel(call.result, [](int64_t a, Int128 b) -> Int128 { return a & b; });
+  }
+  if (call.arguments[1].type != call.result) {
+    return row_kernel(call.result, [](Int128 a, int64_t b) -> Int128 { return a & b; });
+  }
+  return make_bitwise<std::bit_and<>>(call, context);
 }
 
 Kernel make_complement(const ResolvedCall& call, const QueryContext& /*context*/) {
@@ -89,8 +111,7 @@ KernelFactory shift_factory(Direction direction) {
 }  // namespace
 
 void add_bit_operators(Library& library) {
-  library.add({"&", "integer & integer", "Bitwise AND."},
-              Definition{resolve_same_integers<2>, make_bitwise<std::bit_and<>>});
+  library.add({"&", "integer & integer", "Bitwise AND."}, Definition{resolve_and, make_and});
   library.add({"|", "integer | integer", "Bitwise OR."},
               Definition{resolve_same_integers<2>, make_bitwise<std::bit_or<>>});
   library.add({"# xor", "integer # integer", "Bitwise exclusive OR."},
