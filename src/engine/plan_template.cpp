@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bind/reversed_ranking.h"
 #include "engine/index_planning.h"
 #include "engine/name_resolver.h"
 #include "engine/result_schema.h"
@@ -70,7 +71,10 @@ class PlanTemplate::Recorder final : public TemplateCatalog {
     names.clear();
     constants.clear();
     fixed_uses.clear();
-    return bind_query(query, {*this, context_.query(), context_.binding().parameters});
+    Plan bound = bind_query(query, {*this, context_.query(), context_.binding().parameters});
+    // Planning gives the warning, and each execution is to give it.
+    is_reusable = is_reusable && !describe_reversed_ranking(bound);
+    return bound;
   }
 
   std::optional<CatalogEntry> find_table(const syntax::QualifiedName& name) override {

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "base/names.h"
+#include "bind/reversed_ranking.h"
 #include "engine/file_formats.h"
 #include "engine/index_directory.h"
 #include "engine/index_listing.h"
@@ -72,6 +73,9 @@ void StatementContext::refresh() {
 }
 
 Plan StatementContext::optimize(const Plan& bound) {
+  if (std::optional<std::string> warning = describe_reversed_ranking(bound)) {
+    watch_.warnings()->add(std::move(*warning));
+  }
   if (indexes_.empty()) {
     return verified(trawl::optimize(verified(bound), settings_->optimizer, query_));
   }
