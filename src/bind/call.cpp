@@ -85,6 +85,11 @@ Expr bind_operator(ExprBinder& binder, const syntax::Operator& operation) {
   if (is_text_match(operation)) {
     return bind_text_match(binder, operation);
   }
+  // Before the operands, which are likely to call to_tsvector() and to_tsquery().
+  if (operation.symbol == "@@") {
+    throw error(sqlstate::undefined_function, "operator does not exist: @@")
+        .with_hint("Search text with column @@@ 'words', and rank it with ORDER BY score() DESC.");
+  }
   if (std::optional<Expr> test = bind_open_list_test(binder, operation)) {
     return *test;
   }

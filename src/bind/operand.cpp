@@ -98,8 +98,14 @@ Expr bind_cast(ExprBinder& binder, const syntax::Cast& cast) {
   Expr operand = binder.bind(*cast.operand);
   const Type type = cast_target(cast.type, operand, binder.query());
   if (!can_cast(operand.type(), type, CastContext::Explicit)) {
-    throw error(sqlstate::cannot_coerce, "cannot cast type {} to {}", operand.type().to_string(),
-                type.to_string());
+    const Type& from = operand.type();
+    const bool is_matrix =
+        from.is_list() && from.element().is_list() && type.is_list() && type.element().is_float();
+    throw error(sqlstate::cannot_coerce, "cannot cast type {} to {}", from.to_string(),
+                type.to_string())
+        .with_hint(is_matrix
+                       ? "That is a list of vectors. Of an array of shape (1, n), pass array[0]."
+                       : "");
   }
   Expr result = cast.kind == syntax::Cast::Kind::Try
                     ? make_cast(settle(std::move(operand)), type, CastFailure::GiveNull)

@@ -27,6 +27,14 @@ bool has_text_predicate(const Expr& value) {
 }
 
 Expr bind_arm(ExprBinder& binder, const syntax::Expr& written) {
+  if (const auto* call = written.as<syntax::Call>(); call != nullptr && call->name == "score") {
+    throw error(sqlstate::datatype_mismatch,
+                "an arm of rrf() must be a text predicate or a distance, not score()")
+        .with_hint(
+            "Move the predicate from WHERE into rrf(), which scores it: rrf(body @@@ 'words', v "
+            "<=> $1).")
+        .at(written.offset);
+  }
   const Expr arm = binder.bind(written);
   const std::optional<VectorMeasure> measure = measure_of(arm);
   const bool is_text = arm.type() == TypeId::Boolean && has_text_predicate(arm);

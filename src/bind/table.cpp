@@ -65,7 +65,7 @@ BoundFrom expand_view(StatementState& state, const ViewDefinition& view, const s
 
 std::string hint_for_missing(const FromContext& context, const syntax::QualifiedName& name) {
   const std::string text = name.to_string();
-  if (text.ends_with(".parquet") || text.find('/') != std::string::npos) {
+  if (text.find('/') != std::string::npos) {
     return "A path is written in single quotes.";
   }
   Catalog& catalog = context.state.context().catalog;

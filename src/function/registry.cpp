@@ -5,10 +5,13 @@
 #include "base/names.h"
 #include "function/aggregate/aggregate_library.h"
 #include "function/library.h"
+#include "function/scalar/vector_arguments.h"
 #include "function/search/text_search.h"
 
 namespace trawl {
 namespace {
+
+constexpr std::string_view vector_topic = "Vector distances";
 
 template <class Function>
 class Registry {
@@ -69,7 +72,7 @@ std::vector<ScalarFunction> make_scalar_functions() {
   add_json_functions(library);
   library.start_topic("Text search");
   add_text_search(library);
-  library.start_topic("Vector distances");
+  library.start_topic(vector_topic);
   add_vector_distances(library);
   add_max_similarity(library);
   library.start_topic("General");
@@ -118,11 +121,21 @@ Error no_such_call(std::string_view name, Arguments arguments) {
   return error(sqlstate::undefined_function, "function {}({}) does not exist", name, list);
 }
 
+std::string hint_for(const AggregateFunction& function, Arguments /*arguments*/) {
+  return "Usage: " + function.usage;
+}
+
+std::string hint_for(const ScalarFunction& function, Arguments arguments) {
+  const bool takes_vectors = function.topic == vector_topic && function.name != "maxsim";
+  const std::string hint = takes_vectors ? hint_for_vectors(arguments) : "";
+  return hint.empty() ? "Usage: " + function.usage : hint;
+}
+
 template <class Function>
 Signature resolve_or_throw(const Function& function, Arguments arguments) {
   std::optional<Signature> signature = function.resolve(arguments);
   if (!signature) {
-    throw no_such_call(function.name, arguments).with_hint("Usage: " + function.usage);
+    throw no_such_call(function.name, arguments).with_hint(hint_for(function, arguments));
   }
   return std::move(*signature);
 }

@@ -208,14 +208,15 @@ ExprPtr read_call(TokenStream& tokens) {
   return make_expr(std::move(call), offset);
 }
 
-std::vector<Argument> read_arguments(TokenStream& tokens) {
+std::vector<Argument> read_arguments(TokenStream& tokens, EqualsSign equals) {
   std::vector<Argument> arguments;
   if (tokens.at(")")) {
     return arguments;
   }
   do {
     Argument argument;
-    if (tokens.at_label() && tokens.at_any({"=>", ":="}, 1)) {
+    if (tokens.at_label() &&
+        (tokens.at_any({"=>", ":="}, 1) || (equals == EqualsSign::Names && tokens.at("=", 1)))) {
       argument.name = tokens.take_label().text;
       tokens.take();
     } else if (!arguments.empty() && !arguments.back().name.empty()) {

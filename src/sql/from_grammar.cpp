@@ -22,7 +22,7 @@ void read_alias(TokenStream& tokens, FromItem& item) {
 TableFunction read_table_function(TokenStream& tokens) {
   TableFunction function{fold_name(tokens.take().value)};
   tokens.expect("(");
-  function.arguments = read_arguments(tokens);
+  function.arguments = read_arguments(tokens, EqualsSign::Names);
   tokens.expect(")");
   function.with_ordinality = tokens.accept_phrase({"with", "ordinality"});
   return function;

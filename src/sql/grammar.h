@@ -44,8 +44,11 @@ ExprPtr make_string(std::string text, size_t offset);
 // call_grammar.cpp
 
 ExprPtr read_call(TokenStream& tokens);
-std::vector<Argument> read_arguments(TokenStream& tokens);  // up to a ")"
-Window read_window(TokenStream& tokens);                    // with its parentheses
+// What `name = value` is among arguments. No table function has a use for a comparison.
+enum class EqualsSign : uint8_t { Compares, Names };
+std::vector<Argument> read_arguments(TokenStream& tokens,
+                                     EqualsSign equals = EqualsSign::Compares);  // up to a ")"
+Window read_window(TokenStream& tokens);  // with its parentheses
 
 template <class... Operands>
 std::vector<ExprPtr> expr_list(Operands... operands) {

@@ -1,9 +1,25 @@
 // CREATE INDEX, DROP INDEX and REINDEX. Indexes are always built beside other statements, so
 // CONCURRENTLY changes nothing.
 
+#include "base/error.h"
 #include "sql/grammar.h"
 
 namespace trawl::syntax {
+namespace {
+
+// For pgvector's operator classes, such as vector_l2_ops and halfvec_ip_ops.
+std::string hint_for_operator_class(std::string_view name, std::string_view column) {
+  static constexpr std::pair<std::string_view, std::string_view> metrics[] = {
+      {"_l2_ops", "l2"}, {"_cosine_ops", "cosine"}, {"_ip_ops", "dot"}};
+  for (const auto& [suffix, metric] : metrics) {
+    if (name.ends_with(suffix)) {
+      return fmt::format("Write USING vector ({}) WITH (metric = '{}').", column, metric);
+    }
+  }
+  return "Name the column alone. USING and WITH say how it is indexed.";
+}
+
+}  // namespace
 
 CreateIndex read_create_index(TokenStream& tokens) {
   CreateIndex index;
@@ -22,7 +38,13 @@ CreateIndex read_create_index(TokenStream& tokens) {
   }
   tokens.expect("(");
   do {
+    const size_t start = tokens.offset();
     index.columns.push_back(tokens.take_name("a column name"));
+    if (tokens.at(TokenKind::Word) && tokens.peek().value.ends_with("_ops")) {
+      tokens.fail_unsupported(
+          "an operator class",
+          hint_for_operator_class(tokens.peek().value, tokens.text_since(start)));
+    }
     // A lookup does not depend on the direction.
     if (!tokens.accept("asc")) {
       tokens.accept("desc");

@@ -211,6 +211,10 @@ ExprPtr read_time_zone_or_collation(TokenStream& tokens, ExprPtr left) {
 }
 
 ExprPtr read_symbol(TokenStream& tokens, ExprPtr left, Precedence precedence) {
+  // `a=%s` has a placeholder, but `a %s` is a remainder.
+  if (!tokens.at("%") && tokens.at_percent_placeholder()) {
+    tokens.fail("an operator");
+  }
   const Token& symbol = tokens.take();
   const std::optional<Comparator> comparator = comparator_of(symbol.value);
   if (at_quantifier(tokens)) {

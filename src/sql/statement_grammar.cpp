@@ -17,7 +17,9 @@ CopyTo read_copy(TokenStream& tokens) {
     copy.query = make_select(tokens.take_column_list(), std::move(table));
   }
   if (tokens.at("from")) {
-    tokens.fail_unsupported("COPY FROM");
+    tokens.fail_unsupported("COPY FROM",
+                            "Write INSERT INTO table SELECT * FROM 'file.csv', or FROM "
+                            "read_csv('file.csv', ..) to give options.");
   }
   tokens.expect("to");
   copy.path = tokens.take_string("a path in single quotes");

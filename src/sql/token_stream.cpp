@@ -211,16 +211,26 @@ size_t TokenStream::take_parameter() {
   return number;
 }
 
+bool TokenStream::at_percent_placeholder() const {
+  return at(TokenKind::Operator) && peek().value.ends_with('%') &&
+         peek(1).offset == offset() + peek().text.size() &&
+         (at("s", 1) || (at("(", 1) && at(")", 3) && at("s", 4)));
+}
+
 void TokenStream::fail(std::string_view expected) const {
   const Error failure = at(TokenKind::End)
                             ? error(sqlstate::syntax_error, "syntax error at end of input")
                             : error(sqlstate::syntax_error, "syntax error at or near \"{:.60}\"",
                                     mask_secrets(sql_).substr(offset(), peek().text.size()));
-  throw failure.at(offset()).with_hint("Expected " + std::string(expected) + ".");
+  throw failure.at(offset()).with_hint(at_percent_placeholder()
+                                           ? "A parameter is written ? or $1, not %s or %(name)s."
+                                           : "Expected " + std::string(expected) + ".");
 }
 
-void TokenStream::fail_unsupported(std::string_view feature) const {
-  throw error(sqlstate::feature_not_supported, "{} is not supported", feature).at(offset());
+void TokenStream::fail_unsupported(std::string_view feature, std::string hint) const {
+  throw error(sqlstate::feature_not_supported, "{} is not supported", feature)
+      .with_hint(std::move(hint))
+      .at(offset());
 }
 
 Nesting::Nesting(TokenStream& tokens) : tokens_(tokens), deepest_outside_(tokens.deepest_) {

@@ -31,6 +31,8 @@ class TokenStream {
   bool at_name(size_t ahead = 0) const;
   // A name or any keyword, as may follow AS or a dot.
   bool at_label(size_t ahead = 0) const;
+  // At psycopg's %s or %(name)s. An operator directly before it is part of the same token.
+  bool at_percent_placeholder() const;
   // How far ahead the token after the match of the "(" at `ahead` is.
   size_t after_parentheses(size_t ahead) const;
 
@@ -60,7 +62,7 @@ class TokenStream {
 
   // A syntax error at the next token.
   [[noreturn]] void fail(std::string_view expected) const;
-  [[noreturn]] void fail_unsupported(std::string_view feature) const;
+  [[noreturn]] void fail_unsupported(std::string_view feature, std::string hint = {}) const;
 
  private:
   friend class Nesting;

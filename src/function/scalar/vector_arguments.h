@@ -39,4 +39,7 @@ void require_finite_query(std::span<const T> query) {
   }
 }
 
+// What to do about an argument that holds a vector in the wrong form. Empty if there is none.
+std::string hint_for_vectors(Arguments arguments);
+
 }  // namespace trawl

@@ -82,6 +82,28 @@ std::optional<Signature> resolve_vectors(Arguments arguments) {
   return signature;
 }
 
+std::string hint_for_vectors(Arguments arguments) {
+  std::string length = "n";
+  for (const Argument& argument : arguments) {
+    if (argument.type.id() == TypeId::FixedList) {
+      length = std::to_string(argument.type.width());
+    }
+  }
+  for (const Argument& argument : arguments) {
+    if (argument.type == TypeId::Text) {
+      return fmt::format(
+          "Cast the text, as in column::vector({0}), or read it with "
+          "read_csv(.., types => {{'column': 'vector({0})'}}).",
+          length);
+    }
+    if (argument.type.is_list() && argument.type.element().is_list()) {
+      return "One argument is a list of vectors. Of an array of shape (1, n), pass array[0]. "
+             "maxsim() compares lists of vectors.";
+    }
+  }
+  return {};
+}
+
 void add_vector_distances(Library& library) {
   library.add({"<-> l2_distance", "vector <-> vector",
                "The Euclidean distance between two lists of numbers. Lists of different lengths, "

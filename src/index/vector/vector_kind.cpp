@@ -25,6 +25,13 @@ Metric parse_metric(const std::string& written) {
       .with_hint(std::string(metric_hint));
 }
 
+std::string hint_for_text(const std::string& column) {
+  return fmt::format(
+      "Create the table with the column cast, as in {0}::vector(n), or from "
+      "read_csv(.., types => {{'{0}': 'vector(n)'}}).",
+      column);
+}
+
 class VectorKind final : public IndexKind {
  public:
   std::string_view name() const override { return "vector"; }
@@ -33,7 +40,9 @@ class VectorKind final : public IndexKind {
     if (!VectorShape::of(column.type)) {
       throw error(sqlstate::datatype_mismatch, "a vector index cannot hold \"{}\", which is {}",
                   column.name, column.type.to_string())
-          .with_hint("It takes lists of floating-point numbers, and lists of such lists.");
+          .with_hint(column.type == TypeId::Text
+                         ? hint_for_text(column.name)
+                         : "It takes lists of floating-point numbers, and lists of such lists.");
     }
   }
 
