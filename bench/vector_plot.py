@@ -2,29 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
+
+from bench import svg
 
 Spot = tuple[float, float]  # recall, and seconds
 
 WIDTH, HEIGHT = 720, 400
 LEFT, RIGHT, TOP, BOTTOM = 70, 560, 40, 350
 LEAST_RECALL = 0.8
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#d55e00", "#0072b2", "#56b4e9", "#009e73", "#cc79a7", "#e69f00")
-
-
-def _text(x: float, y: float, words: str, anchor: str = "middle") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(words)}</text>'
-
-
-def _line(points: Sequence[tuple[float, float]], colour: str, width: int = 1) -> str:
-    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
-
-
-def _dot(x: float, y: float, colour: str, *, ringed: bool = False) -> str:
-    paint = f'r="7" fill="none" stroke="{colour}"' if ringed else f'r="3" fill="{colour}"'
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" {paint}/>'
 
 
 class _Axes:
@@ -43,13 +28,13 @@ class _Axes:
     def grid(self) -> Iterator[str]:
         for recall in (0.8, 0.85, 0.9, 0.95, 1.0):
             x = self.x(recall)
-            yield _line([(x, TOP), (x, BOTTOM)], "#888" if recall == 0.95 else "#ddd")
-            yield _text(x, BOTTOM + 18, f"{recall:.2f}")
+            yield svg.line([(x, TOP), (x, BOTTOM)], "#888" if recall == 0.95 else "#ddd")
+            yield svg.text(x, BOTTOM + 18, f"{recall:.2f}")
         for seconds in (digit * 10.0**power for power in range(-6, 1) for digit in (1, 2, 5)):
             if TOP <= (y := self.y(seconds)) <= BOTTOM:
-                yield _line([(LEFT, y), (RIGHT, y)], "#ddd")
-                yield _text(LEFT - 8, y + 4, f"{1e3 * seconds:g} ms", "end")
-        yield _text((LEFT + RIGHT) / 2, BOTTOM + 40, "recall@10")
+                yield svg.line([(LEFT, y), (RIGHT, y)], "#ddd")
+                yield svg.text(LEFT - 8, y + 4, f"{1e3 * seconds:g} ms", "end")
+        yield svg.text((LEFT + RIGHT) / 2, BOTTOM + 40, "recall@10")
 
 
 def draw(title: str, curves: Mapping[str, Sequence[Spot]], ringed: Mapping[str, Spot]) -> str:
@@ -59,25 +44,17 @@ def draw(title: str, curves: Mapping[str, Sequence[Spot]], ringed: Mapping[str, 
         for name, spots in curves.items()
     }
     axes = _Axes([seconds for spots in (*shown.values(), ringed.values()) for _, seconds in spots])
-    parts = [_text((LEFT + RIGHT) / 2, 24, title), *axes.grid()]
+    parts = [svg.text((LEFT + RIGHT) / 2, 24, title), *axes.grid()]
     legend = TOP + 10
-    for (name, spots), colour in zip(shown.items(), COLOURS, strict=False):
+    for (name, spots), colour in zip(shown.items(), svg.COLOURS, strict=False):
         points = [(axes.x(recall), axes.y(seconds)) for recall, seconds in spots]
-        parts.append(_line(points, colour, 2))
-        parts += [_dot(x, y, colour) for x, y in (*points, (RIGHT + 24, legend))]
-        parts.append(_text(RIGHT + 38, legend + 4, name, "start"))
+        parts.append(svg.line(points, colour, 2))
+        parts += [svg.dot(x, y, colour) for x, y in (*points, (RIGHT + 24, legend))]
+        parts.append(svg.text(RIGHT + 38, legend + 4, name, "start"))
         legend += 22
     for name, (recall, seconds) in ringed.items():
         for x, y in ((axes.x(recall), axes.y(seconds)), (RIGHT + 24, legend)):
-            parts.append(_dot(x, y, COLOURS[0], ringed=True))
-        parts.append(_text(RIGHT + 38, legend + 4, name, "start"))
+            parts.append(svg.dot(x, y, svg.COLOURS[0], ringed=True))
+        parts.append(svg.text(RIGHT + 38, legend + 4, name, "start"))
         legend += 22
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" '
-            'font-family="sans-serif" font-size="13">',
-            f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>',
-            *parts,
-            "</svg>\n",
-        ]
-    )
+    return svg.picture(WIDTH, HEIGHT, parts)

@@ -11,7 +11,7 @@ def _with_duckdb(source: Path, target: Path, codec: str) -> None:
 
     with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
-        db.read_parquet(str(source)).write_parquet(str(target), compression=codec)  # type: ignore[arg-type]
+        db.read_parquet(str(source)).write_parquet(str(target), compression=codec)
 
 
 def _with_pyarrow(source: Path, target: Path, codec: str) -> None:
