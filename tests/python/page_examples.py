@@ -64,6 +64,9 @@ def shows(shown, printed):
     """`..` elides text, or lines if it stands alone. Estimates and snapshot ids may differ."""
 
     def steady(text):
+        # Of a table from psql, only the rows count.
+        text = re.sub(r" +\| +", " | ", re.sub(r"\A.*\n-+\+[-+]+\n", "", text))
+        text = re.sub(r"(?m)^ +(?=.* \| )", "", text)
         return re.sub(r"  \[estimate: \d+\]|estimate: \d+, |(?<=snapshot )\d+", "", text).strip()
 
     pattern = "\n".join(

@@ -15,7 +15,6 @@ import page_setups
 import pytest
 from outcomes import IS_SANITIZED
 from page_examples import examples_in, shows, statements_in, trawl_commands_in
-from s3_server import KEY, SECRET, S3Server, hide_aws_settings
 
 import trawl
 from bench import spark_session
@@ -50,7 +49,7 @@ class Page:
         self.stand_ins = {}  # for the text that a reader would replace, such as a host
 
     def s3(self, *buckets):
-        server = self.fixture("s3_server")
+        server = self.fixture("running_s3")
         for bucket in buckets:
             server.client.create_bucket(Bucket=bucket)
         return server.endpoint
@@ -83,8 +82,7 @@ class Page:
             result = self.engine.execute(statement, self.parameters if "$1" in statement else None)
             rows = result.fetchall() if result.description else []
             assert rows or not re.match(r"\s*(SELECT|FROM|WITH)\b", statement), "it finds no rows"
-        margin = "" if self.engine is self.db else " "  # as psql has it
-        return "\n".join(margin + " | ".join(map(str, row)) for row in rows)
+        return "\n".join(" | ".join(map(str, row)) for row in rows)
 
     def run_python(self, example):
         """Lazy results are read, and a value is compared with a comment that holds a list."""
@@ -127,19 +125,6 @@ class Page:
         assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.fixture(scope="module")
-def s3_server():
-    """Every page has it as its endpoint, so that none can reach another."""
-    with pytest.MonkeyPatch.context() as patch:
-        hide_aws_settings(patch)
-        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
-        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-        server = S3Server()
-        patch.setenv("AWS_ENDPOINT_URL", server.endpoint)
-        yield server
-        server.stop()
-
-
 @pytest.fixture
 def spark():
     if IS_SANITIZED:
@@ -153,7 +138,7 @@ def spark():
         yield session
 
 
-@pytest.mark.usefixtures("s3_server")
+@pytest.mark.usefixtures("running_s3")
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_examples_run(path, request, tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()

@@ -166,7 +166,8 @@ struct alignas(block_size) Moves {
     // No move is longer than this, or overlaps itself.
     Lanes,
     Blocks,
-    // Some copy is from at most a lane back, as in a column of ascending numbers. Loading bytes that
+    // Some copy is from at most a lane back, as in a column of ascending numbers. Loading bytes
+    // that
     // were just stored would stall the processor, so the latest lane is kept in a register.
     ShortRecent,
     LongRecent,
@@ -232,8 +233,8 @@ TRAWL_INLINE Moves::Method choose_method(Group& group, __m256i reach, Moves& mov
     return Blocks;
   }
   // The other methods load the lane that ends with a source.
-  const __m256i furthest = _mm256_adds_epu16(_mm256_andnot_si256(group.literals, group.numbers),
-                                             words(lane_size));
+  const __m256i furthest =
+      _mm256_adds_epu16(_mm256_andnot_si256(group.literals, group.numbers), words(lane_size));
   if (any_set(_mm256_andnot_si256(recent, excess(group.lengths, distances)) |
               excess(furthest, _mm256_min_epu16(reach, words(UINT16_MAX - 1))))) {
     return OneByOne;
