@@ -82,7 +82,8 @@ class Page:
             result = self.engine.execute(statement, self.parameters if "$1" in statement else None)
             rows = result.fetchall() if result.description else []
             assert rows or not re.match(r"\s*(SELECT|FROM|WITH)\b", statement), "it finds no rows"
-        return "\n".join(" | ".join(map(str, row)) for row in rows)
+        margin = "" if self.engine is self.db else " "  # as psql has it
+        return "\n".join(margin + " | ".join(map(str, row)) for row in rows)
 
     def run_python(self, example):
         """Lazy results are read, and a value is compared with a comment that holds a list."""
