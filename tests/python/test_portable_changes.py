@@ -43,13 +43,14 @@ def check(db, heading, body):
             ]
             assert sorted(rows) == sorted(expected.strip().splitlines()), sql
         case other:
-            assert other[0] in ("#", "variant")
+            assert other[0] == "variant"
 
 
 def check_all(db, text):
-    for record in text.split("\n\n"):
-        heading, _, body = record.partition("\n")
-        check(db, heading, body)
+    for record in re.sub(r"(?m)^#.*\n", "", text).split("\n\n"):
+        heading, _, body = record.strip("\n").partition("\n")
+        if heading:
+            check(db, heading, body)
 
 
 @pytest.mark.parametrize("path", PORTABLE, ids=lambda path: path.stem)
