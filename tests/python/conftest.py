@@ -94,6 +94,16 @@ def rest_schema(db, proxy):
     return name
 
 
+@pytest.fixture(params=["pushed", "scanned"])
+def session(sample, request):
+    """The module's `sample`, a PostgreSQL server with the extension, with pushdown on and off."""
+    from postgres_lake import WAYS
+
+    sample.execute(WAYS[request.param])
+    yield sample
+    sample.execute("RESET ALL")
+
+
 @pytest.fixture(scope="module")
 def running_s3():
     """No test can reach any other server, or the keys of whoever runs it."""

@@ -2,7 +2,7 @@
 
 import psycopg
 import pytest
-from postgres_lake import WAYS, Lake, one_to_a_line
+from postgres_lake import Lake, one_to_a_line
 
 BODIES = ["two streams", "a lake", "streamed it", None, "streaming now", "the stream", "rust"]
 IDS = range(14)
@@ -95,13 +95,6 @@ def sample(postgres):
         lake.db.execute(WAREHOUSE)
         lake.execute(OBJECTS)
         yield lake
-
-
-@pytest.fixture(params=["pushed", "scanned"])
-def session(sample, request):
-    sample.execute(WAYS[request.param])
-    yield sample
-    sample.execute("RESET ALL")
 
 
 def ids(connection, sql):

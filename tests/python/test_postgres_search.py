@@ -100,13 +100,6 @@ def sample(postgres, request):
         yield lake
 
 
-@pytest.fixture(params=["pushed", "scanned"])
-def session(sample, request):
-    sample.execute(WAYS[request.param])
-    yield sample
-    sample.execute("RESET ALL")
-
-
 def rounded(rows, sql=""):
     rows = [tuple(round(x, 5) if isinstance(x, float) else x for x in row) for row in rows]
     return rows if "ORDER BY" in sql else sorted(rows, key=repr)
